@@ -1,0 +1,148 @@
+// Package backends is the contract between coagent8 and a coding CLI, with
+// what every adapter needs done for it: finding the CLI and caching probes.
+// Each subpackage turns one CLI's wire format into that contract.
+package backends
+
+import (
+	"context"
+	"time"
+
+	"coagent8/internal/contract"
+	"coagent8/security"
+)
+
+// Backend drives one kind of CLI. Methods may be called concurrently. Every
+// process that a method starts is gone when it returns. Errors are
+// *contract.Error, or context.Cause(ctx) once the context has ended.
+type Backend interface {
+	// Traits returns the same value every time, and does no I/O.
+	Traits() Traits
+
+	// Probe asks the CLI for its version, login and catalog, from outside any
+	// workspace. It calls no model and leaves no conversation. Being signed out
+	// is an answer, not an error.
+	Probe(ctx context.Context, cli CLI) (Probe, error)
+
+	// Run runs one turn in a new process. An empty or cut answer is an error.
+	// The Reply holds whatever is known, beside an error too. When ctx ends, Run
+	// tries the CLI's own interrupt, then SIGTERM, then kills the tree, all
+	// within turn.Grace.
+	Run(ctx context.Context, cli CLI, turn Turn) (Reply, error)
+}
+
+// Traits is how one backend differs from another. Code outside an adapter
+// reads these and never asks which backend it has.
+type Traits struct {
+	// ID names the backend in arguments and configuration.
+	ID string
+	// Title names the product for people.
+	Title string
+	// Enforced says that the CLI confirms our profile on each turn. Otherwise
+	// the work tree is compared before and after.
+	Enforced bool
+	// InstallHint and LoginHint are imperative sentences for the user.
+	InstallHint, LoginHint string
+	// HostNames are the MCP client names under which this CLI calls us.
+	HostNames []string
+	// MaxPromptChars is the CLI's own limit, if it has one.
+	MaxPromptChars int
+	// InstructionFiles are the repository files that the CLI would load but for
+	// our profile, best first. The prompt points the agent to the first found.
+	InstructionFiles []string
+
+	// Command is the program's name on PATH.
+	Command string
+	// PathVariable, if set, is the environment variable that names the program.
+	PathVariable string
+	// InstallPlaces returns glob patterns for the program's own usual places,
+	// beyond the folders that all CLIs share. It may be nil.
+	InstallPlaces func(env security.Env) []string
+	// NativeBinary returns the binary behind a launcher script (links and
+	// shims already followed), or "". It may be nil.
+	NativeBinary func(launcher string) string
+
+	// Variables are the vendor's own variables, which the CLI keeps. A name
+	// that ends in * is a prefix.
+	Variables func(env security.Env) []string
+	// ConfigFiles returns the files whose change can alter a Probe. They are
+	// only examined with stat, and need not exist.
+	ConfigFiles func(env security.Env) []string
+}
+
+// CLI is an installed program, ready to start.
+type CLI struct {
+	// Path is absolute. Args come before the adapter's own: the script, when
+	// Path is its interpreter.
+	Path string
+	Args []string
+	// Env is the child's whole environment.
+	Env security.Env
+}
+
+// Billing says what pays for a backend's turns.
+type Billing string
+
+// The kinds of billing. Provider is a custom or cloud provider that the user
+// configured. The empty value is unknown.
+const (
+	BillingSubscription Billing = "subscription"
+	BillingAPIKey       Billing = "api_key"
+	BillingProvider     Billing = "provider"
+)
+
+// Probe is what a CLI says of itself. It is cached on disk, so it holds no
+// secret.
+type Probe struct {
+	Version  string           `json:"version"`
+	SignedIn bool             `json:"signed_in"`
+	Billing  Billing          `json:"billing,omitempty"`
+	Models   []contract.Model `json:"models,omitempty"`
+	// DefaultModel is the id that runs when none is named, if the CLI says.
+	DefaultModel string `json:"default_model,omitempty"`
+	// OpenCatalog says that ids outside Models may work too, as under a custom
+	// provider.
+	OpenCatalog bool            `json:"open_catalog,omitempty"`
+	Quota       *contract.Quota `json:"quota,omitempty"`
+	// Withhold names inherited API keys that the CLI is signed in without. The
+	// caller removes them from CLI.Env before Run.
+	Withhold []string `json:"withhold,omitempty"`
+	// Features are the adapter's own notes on what this version can do.
+	Features []string `json:"features,omitempty"`
+}
+
+// Turn is one prompt and the conditions under which it runs.
+type Turn struct {
+	// Dir is the absolute working directory.
+	Dir    string
+	Prompt string
+	// Model and Effort are empty for the CLI's defaults.
+	Model, Effort string
+	// Resume is the id of the conversation to continue. If the CLI cannot, the
+	// error is SESSION_INVALID.
+	Resume string
+	// Probe is this CLI's latest probe.
+	Probe Probe
+	// Scratch is a private folder outside Dir, removed after the turn.
+	Scratch string
+	// Hold is passed to proc.Spec.Hold.
+	Hold string
+	// Grace bounds teardown.
+	Grace time.Duration
+	// Emit receives events in order, one at a time, and never after Run has
+	// returned. It must not block.
+	Emit func(contract.Event)
+}
+
+// Reply is what a turn produced.
+type Reply struct {
+	// Answer is the model's final message. Beside an error it is the text so far.
+	Answer string
+	// Conversation is the id for Turn.Resume.
+	Conversation string
+	// Model is the one that really ran, if the CLI said.
+	Model string
+	// Usage is this turn's alone, or nil if unknown.
+	Usage    *contract.Usage
+	Quota    *contract.Quota
+	Warnings []string
+}

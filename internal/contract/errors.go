@@ -1,0 +1,81 @@
+// Package contract holds the data that every layer shares: error codes, turn
+// events, usage, models and quota. It imports nothing of the project.
+package contract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Code classifies a failure. The values are public: programs match on them.
+type Code string
+
+// The error codes. docs/troubleshooting.md explains each.
+const (
+	CLINotFound        Code = "CLI_NOT_FOUND"
+	CLIUnsupported     Code = "CLI_UNSUPPORTED"
+	AuthRequired       Code = "AUTH_REQUIRED"
+	ModelUnavailable   Code = "MODEL_UNAVAILABLE"
+	RateLimited        Code = "RATE_LIMITED"
+	SessionInvalid     Code = "SESSION_INVALID"
+	SessionBusy        Code = "SESSION_BUSY"
+	Aborted            Code = "ABORTED"
+	Timeout            Code = "TIMEOUT"
+	SandboxUnavailable Code = "SANDBOX_UNAVAILABLE"
+	ProtocolError      Code = "PROTOCOL_ERROR"
+	BufferLimit        Code = "BUFFER_LIMIT"
+	InputLimit         Code = "INPUT_LIMIT"
+	ProcessError       Code = "PROCESS_ERROR"
+	HistoryError       Code = "HISTORY_ERROR"
+	PolicyDenied       Code = "POLICY_DENIED"
+	PriceLimit         Code = "PRICE_LIMIT"
+	NestedTurn         Code = "NESTED_TURN"
+	ConfigInvalid      Code = "CONFIG_INVALID"
+	WorkspaceInvalid   Code = "WORKSPACE_INVALID"
+	ApplyConflict      Code = "APPLY_CONFLICT"
+)
+
+// Error is a failure that its reader can act on: Message says what happened
+// and what to do.
+type Error struct {
+	Code      Code   `json:"code"`
+	Message   string `json:"message"`
+	Retryable bool   `json:"retryable"`
+	// ResetAt is when a rate limit ends, if the CLI said.
+	ResetAt time.Time `json:"-"`
+}
+
+// Errorf makes an Error that is retryable if its code always is.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{
+		Code:      code,
+		Message:   fmt.Sprintf(format, args...),
+		Retryable: code == Timeout || code == RateLimited || code == SessionBusy,
+	}
+}
+
+func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
+
+// AsError gives any error a code. It returns nil for nil.
+func AsError(err error) *Error {
+	if err == nil {
+		return nil
+	}
+	if typed, ok := errors.AsType[*Error](err); ok {
+		return typed
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return Errorf(Timeout, "The call ran out of time. Raise its timeout or ask for less.")
+	case errors.Is(err, context.Canceled):
+		return Errorf(Aborted, "The call was cancelled.")
+	}
+	return Errorf(ProcessError, "%v", err)
+}
+
+// HasCode reports whether err is an Error with that code.
+func HasCode(err error, code Code) bool {
+	return err != nil && AsError(err).Code == code
+}
