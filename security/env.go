@@ -70,3 +70,8 @@ func matchesAny(name string, patterns []string) bool {
 func sameName(a, b string) bool {
 	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
 }
+
+// Only returns the named variables, with * as in Without.
+func (e Env) Only(names ...string) Env {
+	return e.filter(func(name string) bool { return matchesAny(name, names) })
+}

@@ -1,0 +1,83 @@
+// Package config finds and reads the user's configuration and a repository's
+// .coagent8.json. The JSON Schemas beside it describe and validate both.
+package config
+
+// Config is one snapshot of the user's configuration, with defaults filled in.
+// Treat it as read-only. Paths in it are as the user wrote them.
+type Config struct {
+	// DefaultBackend is what "auto" prefers, or "".
+	DefaultBackend string  `json:"defaultBackend"`
+	Routing        Routing `json:"routing"`
+	// Backends holds only the backends that the file mentions.
+	Backends   map[string]Backend `json:"backends"`
+	Governance Governance         `json:"governance"`
+	// AllowedChecks are command lines that may run without approval.
+	AllowedChecks []string `json:"allowedChecks"`
+	Checks        Checks   `json:"checks"`
+	// IssueURL is where new issues are filed, or "".
+	IssueURL string `json:"issueUrl"`
+	// Warnings are sentences about what the file holds in vain.
+	Warnings []string `json:"-"`
+
+	// inFile has the dotted keys that the file sets.
+	inFile map[string]bool
+}
+
+// Routing says how a backend is chosen.
+type Routing struct {
+	// Strategy is "fixed" or "smart_quota".
+	Strategy string `json:"strategy"`
+	// AllowedBackends is nil when all are allowed; an empty list allows none.
+	AllowedBackends []string `json:"allowedBackends"`
+}
+
+// Backend holds the settings of one backend.
+type Backend struct {
+	Executable   string `json:"executable"`
+	DefaultModel string `json:"defaultModel"`
+	// PassEnv names variables that the CLI keeps although they are secrets.
+	PassEnv []string `json:"passEnv"`
+	// ACP is the program and arguments of an Agent Client Protocol agent.
+	ACP []string `json:"acp"`
+	// Skills is nil when the file says nothing of them.
+	Skills *Skills `json:"skills"`
+}
+
+// Skills lists a host's skills by name.
+type Skills struct {
+	Installed []string `json:"installed"`
+	Disabled  []string `json:"disabled"`
+}
+
+// Governance says which models need approval and how much may be spent.
+type Governance struct {
+	// AskAbovePrice is in USD per million output tokens.
+	AskAbovePrice   float64 `json:"askAbovePrice"`
+	PriceMultiplier float64 `json:"priceMultiplier"`
+	AskForDefault   bool    `json:"askForDefault"`
+	// DailyLimitUSD is nil when there is no limit.
+	DailyLimitUSD *float64 `json:"dailyLimitUsd"`
+	Models        Models   `json:"models"`
+}
+
+// Models lists models by rule. Allow includes the file's neverAsk, and Ask its
+// alwaysAsk.
+type Models struct {
+	Allow []string `json:"allow"`
+	Ask   []string `json:"ask"`
+	Deny  []string `json:"deny"`
+}
+
+// Checks holds the settings for running checks.
+type Checks struct {
+	// Writable lists more folders that a confined check may write to.
+	Writable []string `json:"writable"`
+}
+
+func defaults() *Config {
+	return &Config{
+		Routing:    Routing{Strategy: "fixed"},
+		Backends:   map[string]Backend{},
+		Governance: Governance{AskAbovePrice: 20, PriceMultiplier: 2},
+	}
+}

@@ -1,0 +1,56 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+
+	"coagent8/internal/contract"
+	"coagent8/security"
+)
+
+// Paths says where coagent8 keeps its files. Both are absolute.
+type Paths struct {
+	// Data is the data folder: COAGENT8_DIR, else .coagent8 in the home folder.
+	Data string
+	// File is the configuration: COAGENT8_CONFIG, else config.json in Data.
+	File string
+}
+
+// Locate finds the paths from the environment. It creates nothing.
+func Locate(env security.Env) (Paths, error) {
+	data, err := resolve(env, "DIR", "~/.coagent8")
+	if err != nil {
+		return Paths{}, err
+	}
+	file, err := resolve(env, "CONFIG", filepath.Join(data, "config.json"))
+	if err != nil {
+		return Paths{}, err
+	}
+	return Paths{Data: data, File: file}, nil
+}
+
+// State returns a path under the folder that holds coagent8's own records.
+func (p Paths) State(elem ...string) string {
+	return filepath.Join(p.Data, "state", filepath.Join(elem...))
+}
+
+// resolve expands ~ itself, because a host's settings pass through no shell.
+func resolve(env security.Env, variable, fallback string) (string, error) {
+	path := env.Own(variable)
+	if path == "" {
+		path = fallback
+	}
+	if path[0] == '~' && (len(path) == 1 || os.IsPathSeparator(path[1])) {
+		if env.Home() == "" {
+			return "", contract.Errorf(contract.ConfigInvalid,
+				"The home folder is not known, so %s cannot be found. Set COAGENT8_%s to an absolute path.", path, variable)
+		}
+		path = filepath.Join(env.Home(), path[1:])
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", contract.Errorf(contract.ConfigInvalid,
+			"%s cannot be found: %v. Set COAGENT8_%s to an absolute path.", path, err, variable)
+	}
+	return absolute, nil
+}

@@ -1,0 +1,38 @@
+package config
+
+import (
+	_ "embed"
+	"sync"
+
+	"coagent8/internal/schema"
+)
+
+//go:embed project.schema.json
+var projectSchemaSource []byte
+
+var projectSchema = sync.OnceValue(func() *schema.Schema { return schema.New(projectSchemaSource) })
+
+// Project is a repository's .coagent8.json. Its commands come from the
+// repository, so they run only with the user's approval.
+type Project struct {
+	// Checks are command lines that must pass.
+	Checks []string `json:"checks"`
+	// Prepare is a command line that readies a private checkout, or "".
+	Prepare string `json:"prepare"`
+	// Warnings are sentences about what the file holds in vain.
+	Warnings []string `json:"-"`
+}
+
+// LoadProject reads the content of a .coagent8.json, which messages call name.
+// A fault gives CONFIG_INVALID.
+func LoadProject(name string, data []byte) (Project, error) {
+	doc, err := parseDocument(name, data)
+	if err != nil {
+		return Project{}, err
+	}
+	var project Project
+	if project.Warnings, err = doc.decode(projectSchema(), &project); err != nil {
+		return Project{}, err
+	}
+	return project, nil
+}
