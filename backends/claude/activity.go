@@ -1,0 +1,47 @@
+package claude
+
+import (
+	"path/filepath"
+	"strings"
+
+	"coagent8/internal/text"
+)
+
+// activityLimit bounds the description of a tool call, in bytes.
+const activityLimit = 200
+
+// describeTool says in one short line what a tool call does.
+func describeTool(name string, input toolInput, dir string) string {
+	var line string
+	switch name {
+	case "Read":
+		line = "reading " + shortPath(input.FilePath, dir)
+	case "Grep":
+		line = "searching for " + input.Pattern
+	case "Glob":
+		line = "listing " + input.Pattern
+	default:
+		line = "calling " + name
+	}
+	if input.Path != "" && input.Path != dir {
+		line += " in " + shortPath(input.Path, dir)
+	}
+	return excerpt(line, activityLimit)
+}
+
+func shortPath(path, dir string) string {
+	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+		return filepath.ToSlash(relative)
+	}
+	return path
+}
+
+// excerpt returns the start of a text on one line. It cuts only at white space,
+// because part of a secret would escape redaction.
+func excerpt(line string, limit int) string {
+	line = text.OneLine(line)
+	if len(line) <= limit {
+		return line
+	}
+	return line[:max(strings.LastIndexByte(line[:limit], ' '), 0)] + "..."
+}
