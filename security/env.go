@@ -1,6 +1,7 @@
 package security
 
 import (
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -35,6 +36,14 @@ func (e Env) Home() string {
 		return e.Get("USERPROFILE")
 	}
 	return e.Get("HOME")
+}
+
+// ExpandHome replaces a leading ~ in a path, as a shell would.
+func (e Env) ExpandHome(path string) string {
+	if e.Home() != "" && (path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/")) {
+		return filepath.Join(e.Home(), path[1:])
+	}
+	return path
 }
 
 // With returns the environment with one variable set.

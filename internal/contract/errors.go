@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"time"
 )
 
@@ -45,6 +47,15 @@ type Error struct {
 	Retryable bool   `json:"retryable"`
 	// ResetAt is when a rate limit ends, if the CLI said.
 	ResetAt time.Time `json:"-"`
+	// Misuse marks a fault in the arguments themselves.
+	Misuse bool `json:"-"`
+}
+
+// BadArgument makes the INPUT_LIMIT error for an argument that cannot be right.
+func BadArgument(format string, args ...any) *Error {
+	err := Errorf(InputLimit, format, args...)
+	err.Misuse = true
+	return err
 }
 
 // Errorf makes an Error that is retryable if its code always is.
@@ -78,4 +89,19 @@ func AsError(err error) *Error {
 // HasCode reports whether err is an Error with that code.
 func HasCode(err error, code Code) bool {
 	return err != nil && AsError(err).Code == code
+}
+
+// Recover, when deferred, turns a panic into *err. Every goroutine that works
+// for a call uses it, so that one call's bug does not end the others.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		fmt.Fprintf(os.Stderr, "coagent8: panic: %v\n%s", cause, debug.Stack())
+		*err = Errorf(ProcessError, "coagent8 hit a bug of its own (%v). Please report it: `coagent8 issue` drafts the report.", cause)
+	}
+}
+
+// IsCoded reports whether err already is an Error.
+func IsCoded(err error) bool {
+	_, ok := errors.AsType[*Error](err)
+	return ok
 }

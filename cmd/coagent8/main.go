@@ -1,0 +1,38 @@
+// Command coagent8 lets one coding agent consult another. It is a stdio MCP
+// server and a command line.
+//
+// Results go to standard output, whole, errors included. Standard error has
+// only live progress, questions for the user, and complaints about usage.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"coagent8/backends"
+	"coagent8/backends/agy"
+	"coagent8/backends/claude"
+	"coagent8/backends/codex"
+	"coagent8/execution"
+	"coagent8/security"
+)
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// With a handler, a closed stdout is an error from Write and not a death.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	env := security.Env(os.Environ())
+	dir, _ := os.Getwd() // A deleted directory is reported by the call that needs it.
+	engine := execution.New(execution.Options{
+		Env: env, Dir: dir,
+		Backends: []backends.Backend{codex.New(), claude.New(), agy.New()},
+	})
+	defer engine.Close()
+	return (&app{env: env, engine: engine}).execute(ctx, os.Args[1:])
+}

@@ -1,0 +1,81 @@
+// Package execution is the engine behind both faces of coagent8, MCP and the
+// command line. A request goes down once, and one result comes back.
+package execution
+
+import (
+	"context"
+	"sync"
+
+	"coagent8/backends"
+	"coagent8/execution/turn"
+	"coagent8/internal/contract"
+	"coagent8/security"
+	"coagent8/storage/config"
+)
+
+// Engine serves calls. It is safe for concurrent use.
+type Engine struct {
+	env    security.Env
+	dir    string
+	paths  config.Paths
+	runner *turn.Runner
+	// builtIn are the ids of the backends that need no configuration.
+	builtIn []string
+	// homeless is why there is no data folder, if there is none.
+	homeless error
+
+	// life ends at Close, and every call with it.
+	life context.Context
+	end  context.CancelCauseFunc
+	// mu orders work.Add against Close.
+	mu   sync.Mutex
+	work sync.WaitGroup
+}
+
+// Options configure an Engine.
+type Options struct {
+	Env security.Env
+	// Dir is the workspace of calls for which nobody names one.
+	Dir string
+	// Backends are in the order that breaks ties in routing.
+	Backends []backends.Backend
+}
+
+// New starts nothing and reads nothing, so that a server comes up at once.
+func New(options Options) *Engine {
+	e := &Engine{env: options.Env, dir: options.Dir}
+	e.paths, e.homeless = config.Locate(options.Env)
+	e.runner = turn.NewRunner(turn.Options{Env: e.env, Paths: e.paths, Backends: options.Backends})
+	for _, backend := range options.Backends {
+		e.builtIn = append(e.builtIn, backend.Traits().ID)
+	}
+	e.life, e.end = context.WithCancelCause(context.Background())
+	return e
+}
+
+// Close stops all work, and returns when its processes are gone.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	e.end(contract.Errorf(contract.Aborted, "The work was interrupted: the coagent8 process that ran it was stopped."))
+	e.mu.Unlock()
+	e.work.Wait()
+}
+
+// admit counts a piece of work until done is called. It fails after Close.
+func (e *Engine) admit() (done func(), err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.life.Err() != nil {
+		return nil, context.Cause(e.life)
+	}
+	e.work.Add(1)
+	return e.work.Done, nil
+}
+
+// loadConfig reads the configuration anew, so a change needs no restart.
+func (e *Engine) loadConfig() (*config.Config, error) {
+	if e.homeless != nil {
+		return nil, e.homeless
+	}
+	return config.Load(e.paths.File, e.builtIn)
+}

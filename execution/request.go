@@ -1,0 +1,63 @@
+package execution
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"coagent8/execution/turn"
+	"coagent8/internal/contract"
+)
+
+// Caller is whoever made a call. Every field is optional.
+type Caller struct {
+	// Client is the MCP client's name.
+	Client string
+	// Root asks the host for its folder. It returns "" if there is none.
+	Root func(context.Context) string
+	// Progress receives one clean line on what is happening now. It may be
+	// called concurrently, and must not block.
+	Progress func(string)
+}
+
+// Common are the arguments that all calls to a model share. Every field is
+// optional.
+type Common struct {
+	Backend, Model, Effort string
+	// Timeout bounds the whole call.
+	Timeout   time.Duration
+	Workspace string
+}
+
+func (c Common) want() turn.Want {
+	return turn.Want{Backend: keyword(c.Backend), Model: strings.TrimSpace(c.Model), Effort: keyword(c.Effort)}
+}
+
+func keyword(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
+
+// Bounds on Common.Timeout.
+const (
+	MinTimeout     = 100 * time.Millisecond
+	MaxTimeout     = 30 * time.Minute
+	defaultTimeout = 15 * time.Minute
+	maxTeardown    = 3 * time.Second
+)
+
+// timeLimits are one kind of call's default and largest timeout.
+type timeLimits struct{ usual, most time.Duration }
+
+var turnLimits = timeLimits{usual: defaultTimeout, most: MaxTimeout}
+
+// budget starts a call's one clock. The context ends grace before the timeout,
+// which leaves that long for teardown.
+func (l timeLimits) budget(parent context.Context, timeout time.Duration) (ctx context.Context, grace time.Duration, stop func(), err error) {
+	timeout = cmp.Or(timeout, l.usual)
+	if timeout < MinTimeout || timeout > l.most {
+		return nil, 0, nil, contract.BadArgument("The timeout must be from %s to %s, not %s.", MinTimeout, l.most, timeout)
+	}
+	grace = min(maxTeardown, timeout/5)
+	ctx, stop = context.WithTimeoutCause(parent, timeout-grace, contract.Errorf(contract.Timeout,
+		"The call used up its %s. Raise timeout_ms (--timeout), or ask for less.", timeout))
+	return ctx, grace, stop, nil
+}

@@ -1,0 +1,96 @@
+package result
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"coagent8/internal/text"
+	"coagent8/security"
+)
+
+// footer returns one line for each fact that applies.
+func (r *Result) footer() []string {
+	var lines []string
+	add := func(label string, facts ...string) {
+		for _, fact := range facts {
+			if fact != "" {
+				lines = append(lines, footerLine(label, fact))
+			}
+		}
+	}
+	add("CoAgent8", r.identity())
+	add("Usage", r.usage())
+	add("Notice", r.Notices...)
+	add("Warning", r.Warnings...)
+	return lines
+}
+
+// footerLine keeps a fact to one line, whatever text it quotes.
+func footerLine(label, fact string) string {
+	return label + ": " + text.OneLine(security.Clean(fact))
+}
+
+func (r *Result) identity() string {
+	if r.Backend == "" {
+		return ""
+	}
+	line := fmt.Sprintf("%s - %s - %s", r.Backend, cmp.Or(r.Model, "provider default"),
+		text.Seconds(time.Duration(r.DurationMS)*time.Millisecond))
+	if r.Handle != "" {
+		line += fmt.Sprintf(" - session_handle=%s (%s)", r.Handle, r.State)
+	}
+	return line
+}
+
+func (r *Result) usage() string {
+	if r.Usage == nil {
+		return ""
+	}
+	return fmt.Sprintf("%d input (%d cached) - %d output tokens", r.Usage.Input, r.Usage.Cached, r.Usage.Output)
+}
+
+var (
+	footerStarts = []string{
+		"CoAgent8:", "Verdict:", "Outcome:", "Snapshot:", "Check:", "Changed:", "Price:", "Usage:",
+		"Notice:", "Warning:", "Pending:", "Error [",
+	}
+	// Indented code may well say `Usage: "..."`, so behind indentation or
+	// emphasis only the lines that would mislead a reader count.
+	decisiveStarts = []string{"coagent8:", "verdict: ready", "verdict: blocked", "outcome: passed", "check: pass"}
+)
+
+// quoteLookalikes puts "> " before each line that could pass for one of ours.
+func quoteLookalikes(untrusted string) string {
+	var quoted strings.Builder
+	quoted.Grow(len(untrusted))
+	for line := range strings.Lines(untrusted) {
+		if looksLikeFooter(line) {
+			quoted.WriteString("> ")
+		}
+		quoted.WriteString(line)
+	}
+	return quoted.String()
+}
+
+func looksLikeFooter(line string) bool {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, line)
+	plain := strings.ToLower(text.OneLine(strings.ReplaceAll(visible, "*", "")))
+	return startsWithAny(visible, footerStarts) || startsWithAny(plain, decisiveStarts)
+}
+
+func startsWithAny(line string, starts []string) bool {
+	for _, start := range starts {
+		if strings.HasPrefix(line, start) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,66 @@
+// Package result is what every call returns, and its forms as text and JSON.
+package result
+
+import (
+	"fmt"
+	"slices"
+
+	"coagent8/internal/contract"
+	"coagent8/security"
+)
+
+// State says what can be done with a result's session.
+type State string
+
+// The states. A Ready session can be continued; a Finished one cannot.
+const (
+	Ready    State = "ready"
+	Running  State = "running"
+	Finished State = "finished"
+)
+
+// Result is the outcome of one call. Every field but Answer is something that
+// coagent8 observed.
+type Result struct {
+	// Answer is the model's text, already cleaned. Beside an Error it is partial.
+	Answer string          `json:"answer"`
+	Error  *contract.Error `json:"error"`
+
+	Backend string `json:"backend"`
+	// Model is the one that really ran, or "" if the CLI did not say.
+	Model      string          `json:"model"`
+	Handle     string          `json:"session_handle"`
+	State      State           `json:"state"`
+	DurationMS int64           `json:"duration_ms"`
+	Usage      *contract.Usage `json:"usage"`
+
+	Notices  []string `json:"notices"`
+	Warnings []string `json:"warnings"`
+}
+
+// Failure returns a result that is only an error.
+func Failure(err error) *Result { return new(Result).Fail(err) }
+
+// Fail records err, if there is one, and returns r.
+func (r *Result) Fail(err error) *Result {
+	if err != nil {
+		cleaned := *contract.AsError(err)
+		cleaned.Message = security.Clean(cleaned.Message)
+		r.Error = &cleaned
+	}
+	return r
+}
+
+// Warn adds warnings, each once.
+func (r *Result) Warn(warnings ...string) {
+	for _, warning := range warnings {
+		if warning = security.Clean(warning); !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
+		}
+	}
+}
+
+// Notice adds a notice.
+func (r *Result) Notice(format string, args ...any) {
+	r.Notices = append(r.Notices, security.Clean(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,124 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"coagent8/backends"
+	"coagent8/internal/contract"
+	"coagent8/internal/text"
+	"coagent8/security"
+	"coagent8/storage"
+	"coagent8/workspace"
+)
+
+// Input is what one turn is asked.
+type Input struct {
+	Dir    string
+	Prompt string
+	// Grace is the time held back for teardown after the context ends.
+	Grace time.Duration
+	// Emit receives the turn's events, not yet cleaned. It must not block.
+	Emit func(contract.Event)
+}
+
+// Run runs a planned turn. The reply's answer is cleaned, and partial beside an
+// error.
+func (r *Runner) Run(ctx context.Context, plan Plan, input Input) (backends.Reply, error) {
+	traits := plan.Traits
+	prompt := input.Prompt + instructionsPointer(traits, input.Dir)
+	if err := checkPromptFor(traits, prompt); err != nil {
+		return backends.Reply{}, err
+	}
+	leave, err := r.enter(ctx, traits.ID, func() {
+		input.Emit(contract.Event{Kind: contract.EventActivity, Text: fmt.Sprintf("queued behind %d other turns", maxTurnsPerBackend)})
+	})
+	if err != nil {
+		return backends.Reply{}, err
+	}
+	defer leave()
+	scratch, err := storage.NewScratch(r.paths.State("scratch"))
+	if err != nil {
+		return backends.Reply{}, contract.Errorf(contract.ProcessError,
+			"No temporary folder could be made for the turn (%v). Free some disk space, or set COAGENT8_DIR to a writable folder.", err)
+	}
+	defer scratch.Remove()
+
+	var watch *workspace.Watch
+	if !traits.Enforced {
+		if watch, err = workspace.StartWatch(ctx, input.Dir, r.env); err != nil {
+			return backends.Reply{}, err
+		}
+	}
+	cli := plan.cli
+	cli.Env = cli.Env.Without(plan.probe.Withhold...)
+	reply, err := plan.backend.Run(ctx, cli, backends.Turn{
+		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.probe,
+		// The rest of the grace is for what follows here and in the flow.
+		Scratch: scratch.Dir, Grace: input.Grace * 2 / 3, Emit: input.Emit,
+	})
+	if watch != nil {
+		reply.Warnings = append(reply.Warnings, observedChanges(ctx, traits, watch, input.Grace/4)...)
+	}
+	reply.Answer, reply.Model = security.Clean(reply.Answer), text.OneLine(security.Clean(reply.Model))
+	if err == nil && strings.TrimSpace(reply.Answer) == "" {
+		err = contract.Errorf(contract.ProtocolError, "%s finished without an answer. Ask again, or try another backend.", traits.Title)
+	}
+	if contract.HasCode(err, contract.AuthRequired) || contract.HasCode(err, contract.ModelUnavailable) {
+		r.probes.Forget(plan.backend, plan.cli)
+	}
+	return reply, err
+}
+
+const shortenAdvice = "Shorten it, and name files instead of pasting them."
+
+// CheckPrompt refuses a prompt that no backend may be given.
+func CheckPrompt(prompt string) error {
+	if len(prompt) > contract.MaxPrompt {
+		return contract.Errorf(contract.InputLimit, "The prompt is over the limit of %d MiB. %s", contract.MaxPrompt>>20, shortenAdvice)
+	}
+	return nil
+}
+
+func checkPromptFor(traits backends.Traits, prompt string) error {
+	if length := utf8.RuneCountInString(prompt); traits.MaxPromptChars > 0 && length > traits.MaxPromptChars {
+		return contract.Errorf(contract.InputLimit, "The prompt has %d characters; %s takes at most %d. %s",
+			length, traits.Title, traits.MaxPromptChars, shortenAdvice)
+	}
+	return CheckPrompt(prompt)
+}
+
+// instructionsPointer makes up for the files that our profile stops a CLI from
+// loading.
+func instructionsPointer(traits backends.Traits, dir string) string {
+	for _, name := range traits.InstructionFiles {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
+			return fmt.Sprintf("\n\nThe project's own conventions are in %s. Read it if they bear on this.", name)
+		}
+	}
+	return ""
+}
+
+// observedChanges also runs after a cancelled turn, then within grace.
+func observedChanges(ctx context.Context, traits backends.Traits, watch *workspace.Watch, grace time.Duration) []string {
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), grace)
+		defer cancel()
+	}
+	changes, err := watch.Changes(ctx)
+	var warnings []string
+	if err != nil || watch.Partial {
+		warnings = append(warnings, traits.Title+" has no enforced sandbox, and the workspace could not be compared in full. Check `git status`.")
+	}
+	if len(changes) > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s has no enforced sandbox, and the workspace changed during its turn: %s",
+			traits.Title, text.List(changes, 200)))
+	}
+	return warnings
+}

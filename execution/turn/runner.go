@@ -1,0 +1,40 @@
+// Package turn plans and runs single turns: the one way in which any flow
+// reaches a model.
+package turn
+
+import (
+	"sync"
+
+	"coagent8/backends"
+	"coagent8/security"
+	"coagent8/storage/config"
+)
+
+// Runner holds what all of a process's turns share. It is safe for concurrent
+// use.
+type Runner struct {
+	env      security.Env
+	paths    config.Paths
+	backends []backends.Backend
+	probes   *backends.Probes
+
+	queues sync.Map // backend id to chan struct{}
+}
+
+// Options configure a Runner.
+type Options struct {
+	Env   security.Env
+	Paths config.Paths
+	// Backends are in the order that breaks ties in routing.
+	Backends []backends.Backend
+}
+
+// NewRunner does no I/O.
+func NewRunner(options Options) *Runner {
+	return &Runner{
+		env:      options.Env,
+		paths:    options.Paths,
+		backends: options.Backends,
+		probes:   backends.NewProbes(options.Paths.State("probes")),
+	}
+}

@@ -1,0 +1,140 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"coagent8/execution"
+	"coagent8/execution/result"
+	"coagent8/internal/contract"
+)
+
+// exchange is one tool call, from its first request to its result. A classic
+// host is asked questions in the middle of its request. A modern one gets an
+// input_required result and sends the request again, so the call runs on a
+// goroutine of its own, and is parked in between.
+type exchange struct {
+	server *server
+	first  *sdk.CallToolRequest
+	cancel context.CancelFunc
+
+	progress  *progress
+	questions chan question
+	answers   chan sdk.InputResponse
+	finished  chan *result.Result
+}
+
+type question struct {
+	token   string
+	request sdk.InputRequest
+}
+
+const inputKey = "input"
+
+func (s *server) handler(t *tool) sdk.ToolHandler {
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		if request.Params.RequestState != "" {
+			return s.resume(ctx, request), nil
+		}
+		arguments, err := t.normalize(request.Params.Arguments)
+		if err != nil {
+			return s.reply(result.Failure(err)), nil
+		}
+		callCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		x := &exchange{
+			server: s, first: request, cancel: cancel, progress: newProgress(),
+			questions: make(chan question), answers: make(chan sdk.InputResponse, 1), finished: make(chan *result.Result, 1),
+		}
+		go func() {
+			defer cancel()
+			var outcome *result.Result
+			err := func() (err error) {
+				defer contract.Recover(&err)
+				outcome, err = t.run(callCtx, s.engine, x.caller(), arguments)
+				return err
+			}()
+			if err != nil {
+				outcome = result.Failure(err)
+			}
+			x.finished <- outcome
+		}()
+		return x.attend(ctx, request), nil
+	}
+}
+
+// resume takes an answer only under a token that we issued for this very call,
+// and only once.
+func (s *server) resume(ctx context.Context, request *sdk.CallToolRequest) *sdk.CallToolResult {
+	if parked, ok := s.parked.LoadAndDelete(request.Params.RequestState); ok {
+		x := parked.(*exchange)
+		if request.Params.Name == x.first.Params.Name && bytes.Equal(canonical(request.Params.Arguments), canonical(x.first.Params.Arguments)) {
+			x.answers <- request.Params.InputResponses[inputKey]
+			return x.attend(ctx, request)
+		}
+		x.cancel()
+	}
+	return s.reply(result.Failure(contract.Errorf(contract.PolicyDenied,
+		"This answer belongs to no open question: it is late, used already, or for another call. Nothing was run. Make the call again.")))
+}
+
+// attend serves one request, until the call ends or has a question.
+func (x *exchange) attend(ctx context.Context, request *sdk.CallToolRequest) *sdk.CallToolResult {
+	defer context.AfterFunc(ctx, x.cancel)()
+	defer x.progress.relay(ctx, request)()
+	select {
+	case outcome := <-x.finished:
+		return x.server.reply(outcome)
+	case asked := <-x.questions:
+		return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{inputKey: asked.request}, RequestState: asked.token}
+	}
+}
+
+// reply has no structured content: given both, hosts drop the text.
+func (s *server) reply(outcome *result.Result) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: outcome.Page()}}, IsError: outcome.Error != nil}
+}
+
+func (x *exchange) caller() execution.Caller {
+	caller := execution.Caller{Root: x.root, Progress: x.progress.set}
+	if client := x.first.ClientInfo(); client != nil {
+		caller.Client = client.Name
+	}
+	return caller
+}
+
+func (x *exchange) modern() bool { return x.first.ProtocolVersion() >= modernProtocol }
+
+func (x *exchange) capabilities() *sdk.ClientCapabilities {
+	if declared := x.first.ClientCapabilities(); declared != nil {
+		return declared
+	}
+	return new(sdk.ClientCapabilities)
+}
+
+var errUnanswered = errors.New("the host did not answer")
+
+// park asks a modern host. If it does not come back, nobody is left to take the
+// result, so the whole call is cancelled.
+func (x *exchange) park(ctx context.Context, request sdk.InputRequest, patience time.Duration) (sdk.InputResponse, error) {
+	ctx, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	token := rand.Text()
+	x.server.parked.Store(token, x)
+	defer x.server.parked.Delete(token)
+	select {
+	case x.questions <- question{token, request}:
+		select {
+		case answer := <-x.answers:
+			return answer, nil
+		case <-ctx.Done():
+		}
+	case <-ctx.Done():
+	}
+	x.cancel()
+	return nil, errUnanswered
+}

@@ -1,0 +1,72 @@
+// Package mcp is coagent8's face for agents: tool definitions, argument
+// checks, questions to the host, and progress. It holds no policy.
+package mcp
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"coagent8/execution"
+	"coagent8/internal/contract"
+)
+
+// Codex shows its model only the first line, cut at 250 characters.
+const instructions = "coagent8 gets you a second opinion from another coding agent (Codex, Claude Code, agy): call consult.\n" +
+	"The other agent reads the repository but not this chat, so make each request self-contained. " +
+	"Footer lines are facts that coagent8 observed; the text above them is a model's claim."
+
+const (
+	// modernProtocol is the first version with no initialize, in which a server
+	// cannot send requests of its own.
+	modernProtocol = "2026-07-28"
+	lastClassic    = "2025-11-25"
+)
+
+// Options configure Serve.
+type Options struct {
+	Engine  *execution.Engine
+	Version string
+	In      io.Reader
+	Out     io.Writer
+}
+
+type server struct {
+	engine *execution.Engine
+	// parked maps a single-use token to the *exchange that waits for its answer.
+	parked sync.Map
+}
+
+// Serve speaks MCP to one host until its input ends or ctx does. It then closes
+// the engine, so no work outlives it.
+func Serve(ctx context.Context, options Options) error {
+	s := &server{engine: options.Engine}
+	protocol := sdk.NewServer(&sdk.Implementation{Name: "coagent8", Version: options.Version}, &sdk.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	protocol.AddReceivingMiddleware(guard)
+	for _, t := range tools() {
+		protocol.AddTool(t.definition(), s.handler(t))
+	}
+	defer s.engine.Close()
+	// The SDK does not stop its handlers when this context ends; the transport
+	// turns that into an end of input, which does.
+	return protocol.Run(context.WithoutCancel(ctx), newTransport(ctx, options.In, options.Out, s.engine.Close))
+}
+
+// guard keeps a panic from ending the server, and one era from being taken for
+// the other.
+func guard(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (_ sdk.Result, err error) {
+		defer contract.Recover(&err)
+		// The SDK answers such an initialize with the classic version, and would
+		// then treat the client as modern.
+		if params, ok := request.GetParams().(*sdk.InitializeParams); ok && params != nil && params.ProtocolVersion >= modernProtocol {
+			params.ProtocolVersion = lastClassic
+		}
+		return next(ctx, method, request)
+	}
+}

@@ -1,0 +1,38 @@
+package mcp
+
+import (
+	"context"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"coagent8/execution"
+	"coagent8/execution/result"
+)
+
+type consultArguments struct {
+	commonArguments
+	Proposal     string   `json:"proposal"`
+	TaskType     string   `json:"task_type"`
+	ContextFiles []string `json:"context_files"`
+	Questions    []string `json:"specific_questions"`
+}
+
+func consultTool() *tool {
+	return &tool{
+		name:        "consult",
+		description: "Get a second opinion from another coding agent on a design, bug or plan. It reads the repository, changes nothing, and cannot see this chat.",
+		annotations: sdk.ToolAnnotations{ReadOnlyHint: true},
+		required:    []string{"proposal"},
+		properties: withCommon(execution.MaxTimeout, map[string]property{
+			"proposal":           stringOf("The question, with all the context it needs"),
+			"task_type":          oneOf(execution.TaskTypes()...),
+			"context_files":      listOf("Paths to read first"),
+			"specific_questions": listOf(""),
+		}),
+		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a consultArguments) *result.Result {
+			return engine.Consult(ctx, caller, execution.ConsultRequest{
+				Common: a.common(), Proposal: a.Proposal, TaskType: a.TaskType, ContextFiles: a.ContextFiles, Questions: a.Questions,
+			})
+		}),
+	}
+}
