@@ -1,0 +1,54 @@
+package agy
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+)
+
+// activity says in one line what a tool step does, or that it was refused.
+func activity(s step, dir string) string {
+	p := s.ToolInfo.Parameters
+	path := cmp.Or(p.AbsolutePath, p.Path, p.TargetFile, p.DirectoryPath)
+	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+		path = filepath.ToSlash(relative)
+	}
+	var line string
+	switch s.Tool {
+	case "view_file", "read_file":
+		line = "reading " + path
+	case "list_dir":
+		line = "listing " + path
+	case "grep_search", "find_by_name":
+		line = "searching for " + cmp.Or(p.Query, p.Pattern, "files")
+	case "run_command":
+		line = "running " + p.CommandLine
+	default:
+		line = "using " + cmp.Or(s.Tool, "a tool") + " " + path
+	}
+	if s.State == "ERROR" {
+		outcome := "failed: "
+		if strings.Contains(strings.ToLower(s.ToolInfo.Error.Message), "denied") {
+			outcome = "refused: "
+		}
+		line = outcome + line
+	}
+	return clip(line, 160)
+}
+
+// excerpt makes what agy printed fit into an error message.
+func excerpt(text string) string { return cmp.Or(clip(text, 600), "(nothing)") }
+
+// clip puts text on one line of about limit bytes. It cuts only between words,
+// because the head of a secret would escape redaction.
+func clip(text string, limit int) string {
+	var words []string
+	for word := range strings.FieldsSeq(text) {
+		if limit -= len(word) + 1; limit < 0 {
+			words = append(words, "…")
+			break
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
+}
