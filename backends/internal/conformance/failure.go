@@ -130,7 +130,7 @@ func missingWorkspaceIsAnError(t *testing.T, r *rig) {
 	out := r.run(bounded(t), t, backends.Turn{Prompt: "Hello?", Dir: filepath.Join(r.Repo, "vanished")})
 	// The system reports a missing directory much as it does a missing program.
 	if err := out.wantError(t, contract.WorkspaceInvalid, contract.ProcessError); !strings.Contains(err.Message, "vanished") {
-		t.Errorf("the error does not name the folder: %v", err)
+		t.Errorf("the error does not name the folder: %s", err.Message)
 	}
 	r.wantNoModelCall(t)
 }

@@ -192,13 +192,13 @@ func (o outcome) wantPartial(t *testing.T, want string) {
 }
 
 // wantError accepts any of the codes.
-func (o outcome) wantError(t *testing.T, codes ...contract.Code) *contract.Error {
+func (o outcome) wantError(t *testing.T, codes ...contract.Code) contract.Error {
 	t.Helper()
 	for _, code := range codes {
 		if contract.HasCode(o.err, code) {
-			return contract.AsError(o.err)
+			return *contract.AsError(o.err)
 		}
 	}
 	t.Fatalf("Run returned answer %.200q and error %v, want %v", o.Answer, o.err, codes)
-	return nil
+	return contract.Error{}
 }
