@@ -18,7 +18,7 @@ func TestConformance(t *testing.T) {
 	conformance.Run(t, conformance.Subject{Backend: New()})
 }
 
-func find(t *testing.T, w *world.World) backends.CLI {
+func find(t testing.TB, w *world.World) backends.CLI {
 	t.Helper()
 	cli, err := backends.Find(backends.FindOptions{Traits: New().Traits(), Env: w.Env})
 	if err != nil {

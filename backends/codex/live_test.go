@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -123,29 +122,24 @@ func TestLiveRefusalsCallNoModel(t *testing.T) {
 		"profile widened under our name": {func(t *testing.T, w *world.World) {
 			extendConfig(w, `default_permissions = "coagent8"`, fmt.Sprintf("[permissions.coagent8.filesystem]\n%q = \"write\"", t.TempDir()))
 		}, contract.SandboxUnavailable},
-		"sandbox cannot start": {func(t *testing.T, w *world.World) {
-			if runtime.GOOS != "linux" {
-				t.Skip("Only Linux uses bubblewrap.")
-			}
-			// Codex prefers an installed bubblewrap whose help lists what it needs.
-			writeFile(t, filepath.Join(w.Bin, "bwrap"), `#!/bin/sh
-[ "$1" = --help ] && exec echo --argv0 --perms --as-pid-1 --ro-bind-fd
-echo "bwrap: setting up uid map: Permission denied" >&2
-exit 1`)
-		}, contract.SandboxUnavailable},
-		"broken config.toml": {func(_ *testing.T, w *world.World) { extendConfig(w, "= =", "") }, contract.ConfigInvalid},
+		"broken config.toml":     {func(_ *testing.T, w *world.World) { extendConfig(w, "= =", "") }, contract.ConfigInvalid},
 		"provider's key missing": {func(_ *testing.T, w *world.World) { useKeyVariable(w, "UNSET") }, contract.AuthRequired},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := world.Live(t, "codex")
 			test.arrange(t, w)
-			_, err := ask(t, w, backends.Turn{})
-			wantCode(t, err, test.want)
-			if n := len(w.Model.Requests()); n != 0 {
-				t.Errorf("the model was called %d times", n)
-			}
+			wantRefusal(t, w, test.want)
 		})
+	}
+}
+
+func wantRefusal(t *testing.T, w *world.World, code contract.Code) {
+	t.Helper()
+	_, err := ask(t, w, backends.Turn{})
+	wantCode(t, err, code)
+	if n := len(w.Model.Requests()); n != 0 {
+		t.Errorf("the model was called %d times", n)
 	}
 }
 
