@@ -41,12 +41,12 @@ func (d *document) decode(rules *schema.Schema, targets ...any) (warnings []stri
 			faults = append(faults, fault)
 		}
 	}
-	if faults != nil {
-		return nil, d.invalid(faults)
-	}
 	// Unknown keys must go: encoding/json would take "Routing" for "routing".
 	if object, ok := standard.Value.(*hujson.Object); ok {
 		object.Members = slices.DeleteFunc(object.Members, func(member hujson.ObjectMember) bool { return unknown[keyOf(&member)] })
+	}
+	if faults = append(faults, hiddenCharacters(&standard, nil)...); faults != nil {
+		return nil, d.invalid(faults)
 	}
 	for _, target := range targets {
 		if err := json.Unmarshal(standard.Pack(), target); err != nil {

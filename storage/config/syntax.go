@@ -68,6 +68,10 @@ func (d *document) syntaxError(err error) error {
 		cause = `this string is not valid; close it on the same line, and write a backslash as \\`
 	case strings.ContainsRune("'‘’“”„", found):
 		cause = `strings need straight double quotes (")`
+	case found == '`':
+		cause = "backticks are not JSON; if they are a Markdown code fence, remove both of its lines"
+	case isHidden(found):
+		cause = fmt.Sprintf("here is an invisible character (%U); remove it or type a plain space", found)
 	case found == '#':
 		cause = "comments start with //"
 	case strings.HasPrefix(cause, "invalid literal"):
