@@ -31,7 +31,11 @@ type label struct {
 // labelledValue finds a secret-looking value after a name such as API_KEY=,
 // "password": or --token, or after an authorization scheme.
 func labelledValue(before []byte, next ahead) match {
-	if len(before) == 0 || !isAmong(before[len(before)-1], "=:> \t\"'`") || !isValueByte(next.text[0]) || next.text[0] == '=' {
+	if len(before) == 0 || !isAmong(before[len(before)-1], "=:> \t\"'`") {
+		return match{}
+	}
+	// These start an operator, a variable or a mask.
+	if !isPasswordByte(next.text[0]) || isAmong(next.text[0], "=$%&*") {
 		return match{}
 	}
 	label := labelOf(before)

@@ -18,7 +18,7 @@ func privateKey(next ahead) match {
 		return begin
 	}
 	body := morePrivateKey(next.after(begin.length))
-	if !body.inPrivateKey || strings.Contains(next.text[:begin.length+body.length], "[") {
+	if !body.inPrivateKey || strings.Contains(next.text[:begin.length+body.length], marker) {
 		return match{undecided: body.undecided}
 	}
 	body.length += begin.length
@@ -28,7 +28,7 @@ func privateKey(next ahead) match {
 // morePrivateKey reaches to the key's next line or through its END line. With
 // neither near, the key was cut short, and what follows is ordinary text.
 func morePrivateKey(next ahead) match {
-	for gap := 0; gap < maxKeyGap; gap++ {
+	for gap := range maxKeyGap {
 		rest := next.after(gap)
 		if rest.text == "" {
 			return match{undecided: !rest.final}

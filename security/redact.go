@@ -23,8 +23,8 @@ func Redact(text string) string {
 //
 //   - It looks a bounded distance ahead. So time is linear and little is held.
 //   - Once decided, more text would not change its answer. So splits do not matter.
-//   - It looks back only at output, and a "[" ahead never turns a no into a yes.
-//     So a marker gives a second pass nothing new.
+//   - It looks back only at output, and a marker ahead never turns a no into a
+//     yes. So a second pass finds nothing new.
 type match struct {
 	undecided bool
 	// length is how many bytes are known to be secret; 0 means no credential.
