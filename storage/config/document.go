@@ -68,7 +68,7 @@ func duplicateKeys(value *hujson.Value, path []string) (faults []schema.Fault) {
 	seen := map[string]int{}
 	for i := range object.Members {
 		key := keyOf(&object.Members[i])
-		memberPath := append(path, key)
+		memberPath := append(slices.Clip(path), key)
 		if seen[key]++; seen[key] == 2 {
 			faults = append(faults, schema.Fault{Path: slices.Clone(memberPath), Message: "is given more than once"})
 		}
