@@ -1,6 +1,7 @@
 package backends
 
 import (
+	"errors"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -9,7 +10,12 @@ import (
 	"coagent8/internal/contract"
 	"coagent8/internal/proc"
 	"coagent8/security"
+	"coagent8/workspace"
 )
+
+// ErrMisplaced marks the CLI_NOT_FOUND of a path that the user configured. It
+// must not be taken for "not installed", and passed over.
+var ErrMisplaced = errors.New("the configured path is missing")
 
 // FindOptions say which CLI to find, and for whom.
 type FindOptions struct {
@@ -23,8 +29,10 @@ type FindOptions struct {
 }
 
 // Find locates a CLI without starting anything. The CLI's Env is options.Env,
-// with PATH extended if a script's interpreter needs that.
+// with PATH trimmed of the workspace, and extended if a script's interpreter
+// needs that.
 func Find(options FindOptions) (CLI, error) {
+	options.Env = workspace.TrimPath(options.Env, options.Workspace)
 	traits := options.Traits
 	name, source := options.Configured, "backends."+traits.ID+".executable"
 	if traits.PathVariable != "" && options.Env.Get(traits.PathVariable) != "" {
@@ -34,9 +42,9 @@ func Find(options FindOptions) (CLI, error) {
 		if path := options.locate(name); path != "" {
 			return options.launch(path)
 		}
-		return CLI{}, contract.Errorf(contract.CLINotFound,
+		return CLI{}, errors.Join(ErrMisplaced, contract.Errorf(contract.CLINotFound,
 			"%s names %s, which is not an executable file. Give the absolute path of %s there, or remove the setting.",
-			source, name, traits.Title)
+			source, name, traits.Title))
 	}
 	path := options.locate(traits.Command)
 	if path == "" && traits.InstallPlaces != nil {
@@ -58,35 +66,19 @@ func (o FindOptions) locate(name string) string {
 	case filepath.Base(name) != name:
 		return ""
 	}
-	if path := o.search(filepath.SplitList(o.Env.Get("PATH")), name); path != "" {
+	if path := search(filepath.SplitList(o.Env.Get("PATH")), name); path != "" {
 		return path
 	}
-	return o.search(expand(usualFolders(o.Env)), name)
+	return search(expand(usualFolders(o.Env)), name)
 }
 
-func (o FindOptions) search(folders []string, name string) string {
+func search(folders []string, name string) string {
 	for _, folder := range folders {
-		if !filepath.IsAbs(folder) {
-			continue
-		}
-		if path := firstExecutable([]string{filepath.Join(folder, name)}); path != "" && !o.inWorkspace(folder) {
+		if path := firstExecutable([]string{filepath.Join(folder, name)}); path != "" {
 			return path
 		}
 	}
 	return ""
-}
-
-func (o FindOptions) inWorkspace(folder string) bool {
-	// A workspace that holds the home folder holds the user's own installs too.
-	return o.Workspace != "" && within(o.Workspace, folder) && !within(o.Workspace, o.Env.Home())
-}
-
-func within(root, path string) bool {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	relative, err := filepath.Rel(root, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 func firstExecutable(paths []string) string {

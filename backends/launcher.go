@@ -36,7 +36,7 @@ func (o FindOptions) launch(found string) (CLI, error) {
 		// Not resolved: version managers tell their links apart by name.
 		return CLI{Path: target, Env: o.Env}, nil
 	}
-	node := o.search([]string{filepath.Dir(found)}, "node")
+	node := search([]string{filepath.Dir(found)}, "node")
 	if node == "" {
 		node = o.locate("node")
 	}

@@ -13,7 +13,7 @@ func usualFolders(env security.Env) []string {
 	var folders []string
 	under := func(base string, places ...string) {
 		for _, place := range places {
-			if base != "" {
+			if filepath.IsAbs(base) {
 				folders = append(folders, filepath.Join(base, filepath.FromSlash(place)))
 			}
 		}

@@ -100,6 +100,7 @@ func (c *call) runTurn(ctx context.Context, plan turn.Plan, prompt string) *resu
 		},
 	})
 	outcome := &result.Result{Answer: reply.Answer, Backend: id, Model: reply.Model, Usage: reply.Usage}
+	outcome.Warn(plan.Warnings...)
 	outcome.Warn(reply.Warnings...)
 	return outcome.Fail(err)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -23,6 +24,8 @@ const (
 	// cannot send requests of its own.
 	modernProtocol = "2026-07-28"
 	lastClassic    = "2025-11-25"
+
+	stuckOutputWait = 500 * time.Millisecond
 )
 
 // Options configure Serve.
@@ -54,7 +57,17 @@ func Serve(ctx context.Context, options Options) error {
 	defer s.engine.Close()
 	// The SDK does not stop its handlers when this context ends; the transport
 	// turns that into an end of input, which does.
-	return protocol.Run(context.WithoutCancel(ctx), newTransport(ctx, options.In, options.Out, s.engine.Close))
+	link := newTransport(ctx, options.In, options.Out, s.engine.Close)
+	ended := make(chan error, 1)
+	go func() { ended <- protocol.Run(context.WithoutCancel(ctx), link) }()
+	<-link.ended.Done()
+	s.engine.Close()
+	select {
+	case err := <-ended:
+		return err
+	case <-time.After(lastRepliesWait + stuckOutputWait):
+		return nil // The host has stopped reading, and a write cannot be interrupted.
+	}
 }
 
 // guard keeps a panic from ending the server, and one era from being taken for

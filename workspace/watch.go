@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"crypto/sha256"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,9 @@ const maxWatchedFiles = 500_000
 // Watch remembers a folder's files, to tell what an agent that confirms no
 // sandbox has changed. It sees sizes, modes and times, not contents.
 type Watch struct {
-	root string
+	root   string
+	env    security.Env
+	staged [sha256.Size]byte
 	// skipped are the folders that Git ignored at the start. They are fixed then,
 	// so a new ignore rule hides nothing.
 	skipped map[string]bool
@@ -32,7 +35,9 @@ type fileState struct {
 
 // StartWatch records the present state of root.
 func StartWatch(ctx context.Context, root string, env security.Env) (*Watch, error) {
-	watch := &Watch{root: root, skipped: ignoredFolders(ctx, root, env)}
+	env = security.ChildEnv(TrimPath(env, root), security.ChildOptions{})
+	watch := &Watch{root: root, env: env.Without("GIT_*").With("GIT_OPTIONAL_LOCKS", "0")}
+	watch.skipped, watch.staged = watch.ignoredFolders(ctx), watch.stagedDigest(ctx)
 	watch.files, watch.Partial = watch.scan(ctx)
 	return watch, context.Cause(ctx)
 }
@@ -40,10 +45,13 @@ func StartWatch(ctx context.Context, root string, env security.Env) (*Watch, err
 // Changes lists what differs now, as "A path", "M path" and "D path".
 func (w *Watch) Changes(ctx context.Context) ([]string, error) {
 	now, partial := w.scan(ctx)
+	var changes []string
+	if w.stagedDigest(ctx) != w.staged {
+		changes = append(changes, "M .git/index")
+	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	var changes []string
 	for path, state := range now {
 		if before, ok := w.files[path]; !ok && !w.Partial {
 			changes = append(changes, "A "+path)
@@ -88,25 +96,31 @@ func (w *Watch) scan(ctx context.Context) (files map[string]fileState, partial b
 func isGitBookkeeping(name string) bool {
 	inside, ok := strings.CutPrefix(name, ".git/")
 	first, _, _ := strings.Cut(inside, "/")
-	return ok && (inside == "refs/remotes" || !slices.Contains([]string{"HEAD", "config", "hooks", "info", "refs"}, first))
+	return ok && (inside == "refs/remotes" || !slices.Contains([]string{"HEAD", "config", "hooks", "info", "refs", "packed-refs"}, first))
 }
 
-// ignoredFolders is empty where there is no Git or no repository, and then
-// everything is watched.
-func ignoredFolders(ctx context.Context, root string, env security.Env) map[string]bool {
-	git := proc.LookPath("git", env.Get("PATH"))
-	if git == "" {
-		return nil
-	}
-	output, _ := proc.Run(ctx, proc.Spec{
-		Path: git, Dir: root, Env: env.Without("GIT_*").With("GIT_OPTIONAL_LOCKS", "0"),
-		Args: []string{"-c", "core.fsmonitor=false", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"},
-	}, proc.RunOptions{})
+// ignoredFolders are those that an ignore rule itself matches, not those that
+// merely hold ignored files. Without Git or a repository there are none.
+func (w *Watch) ignoredFolders(ctx context.Context) map[string]bool {
 	folders := map[string]bool{}
-	for name := range strings.SplitSeq(string(output.Stdout), "\x00") {
-		if folder, ok := strings.CutSuffix(name, "/"); ok {
-			folders[folder] = true
+	listed := w.git(ctx, "status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=normal", "--ignore-submodules=all", "--no-renames")
+	for entry := range strings.SplitSeq(listed, "\x00") {
+		if name, ignored := strings.CutPrefix(entry, "!! "); ignored && strings.HasSuffix(name, "/") {
+			folders[strings.TrimSuffix(name, "/")] = true
 		}
 	}
 	return folders
+}
+
+// stagedDigest sees through the index's timestamps, which editors keep changing.
+func (w *Watch) stagedDigest(ctx context.Context) [sha256.Size]byte {
+	return sha256.Sum256([]byte(w.git(ctx, "ls-files", "-z", "--stage")))
+}
+
+func (w *Watch) git(ctx context.Context, args ...string) string {
+	output, _ := proc.Run(ctx, proc.Spec{
+		Path: proc.LookPath("git", w.env.Get("PATH")), Dir: w.root, Env: w.env,
+		Args: append([]string{"-c", "core.fsmonitor=false"}, args...),
+	}, proc.RunOptions{MaxStdout: 128 << 20})
+	return string(output.Stdout)
 }

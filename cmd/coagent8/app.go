@@ -48,7 +48,7 @@ func (a *app) root() *cobra.Command {
 			return a.serve(command.Context())
 		},
 	}
-	root.AddCommand(a.consultCommand(), a.mcpCommand())
+	root.AddCommand(a.consultCommand(), a.mcpCommand(), a.versionCommand())
 	return root
 }
 

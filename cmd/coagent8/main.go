@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"coagent8/backends"
 	"coagent8/backends/agy"
@@ -18,6 +19,9 @@ import (
 	"coagent8/execution"
 	"coagent8/security"
 )
+
+// outputPatience is how long output may still take once a signal has ended the work.
+const outputPatience = 2 * time.Second
 
 func main() { os.Exit(run()) }
 
@@ -34,5 +38,11 @@ func run() int {
 		Backends: []backends.Backend{codex.New(), claude.New(), agy.New()},
 	})
 	defer engine.Close()
+	// A write to a reader that has stopped reading cannot be interrupted.
+	defer context.AfterFunc(ctx, func() {
+		engine.Close()
+		time.Sleep(outputPatience)
+		os.Exit(exitInterrupted)
+	})()
 	return (&app{env: env, engine: engine}).execute(ctx, os.Args[1:])
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"coagent8/internal/text"
 	"coagent8/security"
@@ -75,14 +76,19 @@ func quoteLookalikes(untrusted string) string {
 	return quoted.String()
 }
 
+const blankBraille = '\u2800'
+
 func looksLikeFooter(line string) bool {
 	visible := strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Cf, r) {
+		if unicode.In(r, unicode.Cf, unicode.Mn, unicode.Other_Default_Ignorable_Code_Point) || r == blankBraille {
 			return -1
 		}
 		return r
 	}, line)
 	plain := strings.ToLower(text.OneLine(strings.ReplaceAll(visible, "*", "")))
+	if first, size := utf8.DecodeRuneInString(visible); first != '\t' && unicode.IsSpace(first) {
+		visible = visible[size:] // One space is no indentation.
+	}
 	return startsWithAny(visible, footerStarts) || startsWithAny(plain, decisiveStarts)
 }
 

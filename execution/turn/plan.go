@@ -44,10 +44,12 @@ type Plan struct {
 
 // candidate is a backend that is installed and has been probed.
 type candidate struct {
-	Traits  backends.Traits
-	backend backends.Backend
-	cli     backends.CLI
-	probe   backends.Probe
+	Traits backends.Traits
+	// Warnings say which better choices routing had to pass over.
+	Warnings []string
+	backend  backends.Backend
+	cli      backends.CLI
+	probe    backends.Probe
 }
 
 // Plan routes a turn and chooses its model. It starts nothing but probes.

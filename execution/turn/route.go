@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -25,14 +26,25 @@ func (p Planner) route(ctx context.Context, want Want) (candidate, error) {
 	slices.SortStableFunc(order, func(a, b backends.Backend) int { return rank(a) - rank(b) })
 
 	var faults []error
-	for _, insist := range []bool{false, true} {
-		faults = nil
-		for _, backend := range order {
-			found, err := p.ready(ctx, backend, insist)
-			if err == nil || ctx.Err() != nil {
-				return found, err
-			}
-			faults = append(faults, err)
+	var passedOver []string
+	var signedOut []backends.Backend
+	for _, backend := range order {
+		found, err := p.ready(ctx, backend, false)
+		switch {
+		case err == nil || ctx.Err() != nil || errors.Is(err, backends.ErrMisplaced):
+			found.Warnings = passedOver
+			return found, err
+		case contract.HasCode(err, contract.AuthRequired):
+			signedOut = append(signedOut, backend)
+		}
+		faults = append(faults, err)
+		if rank(backend) == 0 || !contract.HasCode(err, contract.CLINotFound) && !contract.HasCode(err, contract.AuthRequired) {
+			passedOver = append(passedOver, found.Traits.ID+" was passed over: "+contract.AsError(err).Message)
+		}
+	}
+	for _, backend := range signedOut {
+		if found, err := p.ready(ctx, backend, true); err == nil || ctx.Err() != nil {
+			return found, err
 		}
 	}
 	return candidate{}, noneReady(faults)
