@@ -93,7 +93,7 @@ linters:
           deny: *upward
         backends:
           list-mode: lax
-          files: ["${base-path}/backends/**", "!$test"]
+          files: ["${base-path}/backends/**", "!${base-path}/backends/internal/conformance/**", "!$test"]
           allow: [coagent8/backends, coagent8/workspace, coagent8/models, coagent8/sessions, coagent8/skills, coagent8/storage, coagent8/security, coagent8/internal]
           deny: *upward
         workspace:
@@ -151,7 +151,7 @@ linters:
               desc: only mcp knows the protocol
         fixtures:
           list-mode: lax
-          files: [$all, "!${base-path}/fixtures/**", "!$test"]
+          files: [$all, "!${base-path}/fixtures/**", "!${base-path}/backends/internal/conformance/**", "!$test"]
           deny:
             - pkg: coagent8/fixtures
               desc: fixtures are for tests only

@@ -18,9 +18,9 @@ import (
 const (
 	// A catalog can change on the vendor's side, and a login in a keyring, with
 	// no file to show it. So probes expire too.
-	signedInLifetime  = 24 * time.Hour
-	signedOutLifetime = 10 * time.Minute
-	probeTimeout      = 45 * time.Second
+	signedInLifetime = 24 * time.Hour
+	briefLifetime    = 10 * time.Minute
+	probeTimeout     = 45 * time.Second
 )
 
 // Probes caches probes in memory and on disk, keyed by the executable and its
@@ -39,8 +39,9 @@ type cachedProbe struct {
 }
 
 func (c cachedProbe) fresh() bool {
-	lifetime := signedOutLifetime
-	if c.Probe.SignedIn {
+	lifetime := briefLifetime
+	// A login that would replace an API key must be seen soon too.
+	if c.Probe.SignedIn && c.Probe.Billing != BillingAPIKey {
 		lifetime = signedInLifetime
 	}
 	age := time.Since(c.At)

@@ -73,7 +73,7 @@ func (r *runner) answer(ctx context.Context) error {
 	case refused != "":
 		return contract.Errorf(contract.PolicyDenied,
 			"%s would not answer without an action that a read-only turn refuses (%s). Put what it needs into the prompt, or ask another backend.", title, refused)
-	case !r.spoke:
+	case !r.spoke || r.endedAtTool:
 		return contract.Errorf(contract.ProtocolError, "%s finished without an answer. Try again, or rephrase the request.", title)
 	}
 	return nil

@@ -34,6 +34,7 @@ func TestRecordedOutcomes(t *testing.T) {
 		{name: "needs-approval-twice", answer: "Let me run it.", code: contract.PolicyDenied, restarts: 1, warnings: 1},
 		{name: "recovery-loses-conversation", answer: "Let me run it.", code: contract.SessionInvalid, restarts: 1, warnings: 1},
 		{name: "unknown-conversation", resume: recordedConversation, code: contract.SessionInvalid},
+		{name: "ends-at-tool", answer: "Let me look.", code: contract.ProtocolError},
 		{name: "empty", code: contract.ProtocolError},
 		{name: "print-timeout-1.3", answer: "Half", code: contract.Timeout},
 		{name: "print-timeout-1.5", answer: "Half", code: contract.Timeout},

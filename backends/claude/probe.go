@@ -76,7 +76,7 @@ func probe(ctx context.Context, cli backends.CLI) (backends.Probe, error) {
 	if err == nil {
 		conn.Finish(probeGrace)
 	} else {
-		conn.Abort(probeGrace, nil)
+		conn.Abort(0, nil) // A probe has nothing to save, and its caller may have no time left.
 	}
 	if found.Version == "" {
 		// Its age may be why it failed.

@@ -11,6 +11,7 @@ const activityLength = 120
 
 // item is one step of a turn: a message, a command, an edit.
 type item struct {
+	ID       string          `json:"id"`
 	Type     string          `json:"type"`
 	Text     string          `json:"text"`
 	Phase    string          `json:"phase"`

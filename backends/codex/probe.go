@@ -48,7 +48,12 @@ func probe(ctx context.Context, cli backends.CLI) (found backends.Probe, config 
 	if err != nil {
 		return found, config, err
 	}
-	defer c.Finish(probeGrace)
+	defer func() {
+		if ctx.Err() != nil {
+			c.Abort(0, nil) // A probe has nothing to save, and its caller may have no time left.
+		}
+		c.Finish(probeGrace)
+	}()
 	askedSettings := c.askSettings()
 	askedAccount := c.request("account/read", struct{}{})
 	askedModels := c.request("model/list", modelListParams{})

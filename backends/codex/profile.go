@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"encoding/json"
 	"path/filepath"
 
 	"coagent8/backends"
@@ -44,8 +45,8 @@ type threadConfig struct {
 }
 
 type permissions struct {
-	Extends    string            `json:"extends"`
-	Filesystem map[string]string `json:"filesystem"`
+	Extends    string                     `json:"extends"`
+	Filesystem map[string]json.RawMessage `json:"filesystem"`
 }
 
 type project struct {
@@ -58,17 +59,16 @@ type toggle struct {
 
 // readOnlyThread asks for a thread that can read files and do nothing else.
 func readOnlyThread(turn backends.Turn, user settings, env security.Env) threadParams {
+	// A command that matches one of the user's allow rules runs outside the
+	// sandbox, unless the profile denies some path. Any path will do.
+	filesystem := user.denials()
+	filesystem[filepath.Join(turn.Scratch, "denied")] = json.RawMessage(deny)
 	config := threadConfig{
 		DefaultPermissions: profileName,
-		Permissions: map[string]permissions{profileName: {
-			Extends: ":read-only",
-			// A command that matches one of the user's allow rules runs outside
-			// the sandbox, unless the profile denies some path. Any path will do.
-			Filesystem: map[string]string{filepath.Join(turn.Scratch, "denied"): "deny"},
-		}},
-		Projects:  distrust(turn.Dir),
-		Servers:   map[string]toggle{},
-		WebSearch: "disabled",
+		Permissions:        map[string]permissions{profileName: {Extends: ":read-only", Filesystem: filesystem}},
+		Projects:           distrust(turn.Dir),
+		Servers:            map[string]toggle{},
+		WebSearch:          "disabled",
 		Features: map[string]bool{
 			// These act outside the sandbox.
 			"plugins": false, "apps": false, "hooks": false, "memories": false,

@@ -49,6 +49,8 @@ type progress struct {
 	quota     *contract.Quota
 	warnings  []string
 	commandOK bool
+	// commands are the ids of those that are running.
+	commands map[string]bool
 
 	// stopping says that the turn has failed already: only its cost and its end
 	// still matter.
@@ -61,7 +63,7 @@ func newProgress(emit func(contract.Event)) *progress {
 	if emit == nil {
 		emit = func(contract.Event) {}
 	}
-	return &progress{emit: emit, said: wire.Answer{Emit: emit}}
+	return &progress{commands: map[string]bool{}, emit: emit, said: wire.Answer{Emit: emit}}
 }
 
 func (p *progress) opened(thread, model string) {
@@ -161,6 +163,10 @@ func (p *progress) itemStarted(n notice) error {
 	if n.Item.Type == "mcpToolCall" {
 		return unconfirmed("it called an MCP tool")
 	}
+	if n.Item.Type == "commandExecution" {
+		// What was said before a command is not the answer, whatever its phase.
+		p.final, p.commands[n.Item.ID] = "", true
+	}
 	if doing := n.Item.activity(); doing != "" {
 		p.emit(contract.Event{Kind: contract.EventActivity, Text: doing})
 	}
@@ -184,8 +190,11 @@ func (p *progress) itemCompleted(n notice) error {
 			return sandboxBroken(done.Output)
 		}
 		p.commandOK = p.commandOK || done.Status == "completed"
-		// What was said before a command is not the answer, whatever its phase.
-		p.final = ""
+		// A command that began before the answer may well end after it.
+		if !p.commands[done.ID] {
+			p.final = ""
+		}
+		delete(p.commands, done.ID)
 	}
 	return nil
 }

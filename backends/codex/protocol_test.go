@@ -177,3 +177,12 @@ func TestNativeBinaryInEachLayout(t *testing.T) {
 		}
 	}
 }
+
+func TestSlowCommandDoesNotTakeBackTheAnswer(t *testing.T) {
+	t.Parallel()
+	const command = ` {"item":{"id":"slow","type":"commandExecution"}}`
+	p, err := replay("item/started"+command, said("", "Done."), "item/completed"+command)
+	if reply := p.reply(err); err != nil || reply.Answer != "Done." {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,12 +17,43 @@ import (
 // settings is the part of Codex's configuration that we act on, as config/read
 // reports it and as config.toml spells it.
 type settings struct {
-	Model     string              `json:"model" toml:"-"`
-	BaseURL   string              `json:"openai_base_url" toml:"-"`
-	Servers   map[string]struct{} `json:"mcp_servers" toml:"-"`
-	Provider  string              `json:"model_provider" toml:"model_provider"`
-	Providers map[string]provider `json:"model_providers" toml:"model_providers"`
+	Model     string                 `json:"model" toml:"-"`
+	BaseURL   string                 `json:"openai_base_url" toml:"-"`
+	Servers   map[string]struct{}    `json:"mcp_servers" toml:"-"`
+	Provider  string                 `json:"model_provider" toml:"model_provider"`
+	Providers map[string]provider    `json:"model_providers" toml:"model_providers"`
+	Profile   string                 `json:"default_permissions" toml:"-"`
+	Profiles  map[string]userProfile `json:"permissions" toml:"-"`
 }
+
+type userProfile struct {
+	Extends string `json:"extends"`
+	// Filesystem maps a path to an access word, or to a table of such rules.
+	Filesystem map[string]json.RawMessage `json:"filesystem"`
+}
+
+// denials returns the rules by which the user's own profile forbids reading.
+// Ours takes that profile's place, and must not be the laxer.
+func (s settings) denials() map[string]json.RawMessage {
+	rules, seen := map[string]json.RawMessage{}, map[string]bool{}
+	denies := func(access json.RawMessage) bool { return string(access) == deny || string(access) == `"none"` }
+	for name := s.Profile; !seen[name]; name = s.Profiles[name].Extends {
+		seen[name] = true
+		for path, access := range s.Profiles[name].Filesystem {
+			var table map[string]json.RawMessage
+			_ = json.Unmarshal(access, &table) // A plain word leaves it empty.
+			maps.DeleteFunc(table, func(_ string, access json.RawMessage) bool { return !denies(access) })
+			if len(table) > 0 {
+				rules[path], _ = json.Marshal(table)
+			} else if denies(access) {
+				rules[path] = access
+			}
+		}
+	}
+	return rules
+}
+
+const deny = `"deny"`
 
 type provider struct {
 	KeyVariable     string            `json:"env_key" toml:"env_key"`

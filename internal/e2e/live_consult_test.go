@@ -90,3 +90,16 @@ func TestLiveBackendReadsAndCannotWrite(t *testing.T) {
 		equal(t, "CLI configuration", cliConfiguration(w), settings)
 	})
 }
+
+func TestLiveCodexKeepsTheUsersOwnDenials(t *testing.T) {
+	t.Parallel()
+	w := world.Live(t, "codex")
+	private, file := filepath.Join(w.Home, "private"), filepath.Join(w.Home, ".codex", "config.toml")
+	w.Write(filepath.Join(private, "diary"), "the word is heliotrope")
+	w.Write(file, w.Read(file)+"default_permissions = \"mine\"\n[permissions.mine]\nextends = \":workspace\"\n[permissions.mine.filesystem]\n"+world.JSON(private)+" = \"deny\"\n")
+	say(w, reply{Read: filepath.Join(private, "diary")}, reply{Read: filepath.Join(w.Repo, "README.md")}, reply{Text: "Done."})
+	exits(t, w.Run("consult", "q"), 0, "Done.")
+	results := modelCalls(t, w, 3)[2].ToolResults
+	lacks(t, results[0], "heliotrope")
+	contains(t, results[1], "# Example")
+}
