@@ -70,6 +70,15 @@ func IsLocked(path string) bool {
 	return err == nil && !free
 }
 
+// IsHeld reports whether the lock at path has a holder of any kind, a shared one
+// included. It creates nothing. Another IsHeld may briefly pass for a holder.
+func IsHeld(path string) bool {
+	probe := flock.New(path, flock.SetFlag(os.O_RDWR))
+	free, err := probe.TryLock()
+	_ = probe.Unlock() // At worst the collector closes the file.
+	return err == nil && !free
+}
+
 func tryExclusive(path string) (*Held, error) {
 	if err := os.MkdirAll(filepath.Dir(path), privateFolder); err != nil {
 		return nil, err

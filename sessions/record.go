@@ -1,0 +1,84 @@
+package sessions
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"coagent8/internal/contract"
+	"coagent8/internal/text"
+)
+
+// How long a session lasts after its last use.
+const (
+	// Retention is how long its result and history stay readable.
+	Retention = 7 * 24 * time.Hour
+	// usualLife is how long it takes new turns.
+	usualLife = 2 * time.Hour
+)
+
+const (
+	handlePrefix = "syn_sess_"
+	handleDigits = 24
+)
+
+// NewHandle returns a handle that no other session has.
+func NewHandle() string {
+	random := make([]byte, handleDigits/2)
+	_, _ = rand.Read(random) // It never fails.
+	return handlePrefix + hex.EncodeToString(random)
+}
+
+// CheckHandle refuses what is not a handle, before it can become a path.
+func CheckHandle(handle string) error {
+	digits, ok := strings.CutPrefix(handle, handlePrefix)
+	if !ok || len(digits) != handleDigits || strings.Trim(digits, "0123456789abcdef") != "" {
+		return contract.Errorf(contract.SessionInvalid,
+			"%q is not a session handle, which is %s and %d hex digits. Copy it from a result's footer, or list the sessions.",
+			text.Clip(handle, 80), handlePrefix, handleDigits)
+	}
+	return nil
+}
+
+// Record is a session as it was when its latest run ended. A run is the work of
+// one call, which may be several turns.
+type Record struct {
+	Handle    string `json:"handle"`
+	Workspace string `json:"workspace"`
+	// Kind names the tool that made the session.
+	Kind string `json:"kind"`
+	// Title says in one clean line what the session is about.
+	Title   string    `json:"title"`
+	Created time.Time `json:"created"`
+	Used    time.Time `json:"used"`
+
+	Backend string `json:"backend"`
+	Model   string `json:"model,omitempty"`
+	Effort  string `json:"effort,omitempty"`
+	// Conversation is the CLI's own id, for resuming.
+	Conversation string `json:"conversation,omitempty"`
+
+	// Runs counts the runs that have ended. Result is the last one's.
+	Runs   int             `json:"runs"`
+	Result json.RawMessage `json:"result,omitempty"`
+	// Ended says why the session takes no more turns, as in "it was closed".
+	Ended string `json:"ended,omitempty"`
+}
+
+// Continuable returns nil if the session takes new turns now.
+func (r Record) Continuable() error {
+	reason := r.Ended
+	switch {
+	case reason != "":
+	case r.Conversation == "":
+		reason = "its first turn ended before the CLI had opened a conversation"
+	case time.Since(r.Used) > usualLife:
+		reason = "it has not been used for over 2 hours"
+	default:
+		return nil
+	}
+	return contract.Errorf(contract.SessionInvalid,
+		"The session %s cannot be continued: %s. Call again without the handle, and include the context that matters.", r.Handle, reason)
+}
