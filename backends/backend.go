@@ -44,6 +44,9 @@ type Traits struct {
 	InstallHint, LoginHint string
 	// HostNames are the MCP client names under which this CLI calls us.
 	HostNames []string
+	// HostPatience is how long a tool call may take, safely, when this CLI is
+	// the host and has its default settings. Zero is no limit.
+	HostPatience time.Duration
 	// MaxPromptChars is the CLI's own limit, if it has one.
 	MaxPromptChars int
 	// InstructionFiles are the repository files that the CLI would load but for

@@ -1,14 +1,16 @@
 package execution
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
-	"coagent8/internal/text"
-	"coagent8/security"
+	"coagent8/sessions"
 	"coagent8/storage/config"
 	"coagent8/workspace"
 )
@@ -20,85 +22,77 @@ type call struct {
 	config    *config.Config
 	workspace workspace.Workspace
 	planner   turn.Planner
-	grace     time.Duration
+	// session is the one to continue, as it was before the lease; else empty.
+	session sessions.Record
+
+	started time.Time
+	grace   time.Duration
+	cancel  func()
+	// cleanups are added only before the work starts.
+	cleanups []func()
 }
 
-// flow is what makes one kind of call differ from another.
-type flow func(ctx context.Context, c *call) *result.Result
+func (c *call) onEnd(cleanup func()) { c.cleanups = append(c.cleanups, cleanup) }
 
-// serve gives a flow its budget, configuration and workspace.
-func (e *Engine) serve(request context.Context, caller Caller, common Common, limits timeLimits, run flow) *result.Result {
-	started := time.Now()
-	if e.env.Nested() {
-		return result.Failure(contract.Errorf(contract.NestedTurn,
-			"This agent was itself started by coagent8, and may not start another. Answer with what you have."))
+func (c *call) end() {
+	for _, cleanup := range slices.Backward(c.cleanups) {
+		cleanup()
 	}
-	done, err := e.admit()
-	if err != nil {
-		return result.Failure(err)
-	}
-	defer done()
-	cancellable, cancel := context.WithCancel(e.life)
-	defer cancel()
-	defer context.AfterFunc(request, cancel)()
-	ctx, grace, stop, err := limits.budget(cancellable, common.Timeout)
-	if err != nil {
-		return result.Failure(err)
-	}
-	defer stop()
+}
 
-	c := &call{engine: e, caller: caller, grace: grace}
-	if c.config, err = e.loadConfig(); err != nil {
-		return result.Failure(err)
-	}
-	if c.workspace, err = e.resolveWorkspace(ctx, caller, common.Workspace); err != nil {
-		return result.Failure(err)
-	}
-	c.planner = turn.Planner{Runner: e.runner, Config: c.config, Workspace: c.workspace.Root, Client: caller.Client}
-	outcome := run(ctx, c)
+// finish adds what is true of the whole call.
+func (c *call) finish(outcome *result.Result) *result.Result {
 	outcome.Warn(c.config.Warnings...)
-	outcome.DurationMS = time.Since(started).Milliseconds()
+	outcome.DurationMS = time.Since(c.started).Milliseconds()
 	return outcome
 }
 
-func (e *Engine) resolveWorkspace(ctx context.Context, caller Caller, path string) (workspace.Workspace, error) {
-	options := workspace.Options{Path: path, Default: e.dir, Env: e.env}
-	if caller.Root != nil && options.NeedsDefault() {
-		if root := caller.Root(ctx); root != "" {
-			options.Default = root
-		}
+// want is what the caller asked for, completed from the session to continue.
+func (c *call) want(common Common) (turn.Want, error) {
+	want, kept := common.want(), c.session
+	if kept.Handle == "" {
+		return want, nil
 	}
-	if ctx.Err() != nil {
-		return workspace.Workspace{}, context.Cause(ctx)
+	if !want.Routed() && want.Backend != kept.Backend {
+		return want, contract.Errorf(contract.SessionInvalid,
+			"The session %s is a conversation with %s, not %s. Leave out the backend or the handle.", kept.Handle, kept.Backend, want.Backend)
 	}
-	return workspace.Resolve(options)
+	return turn.Want{Backend: kept.Backend, Model: cmp.Or(want.Model, kept.Model), Effort: cmp.Or(want.Effort, kept.Effort)}, nil
 }
 
-func (c *call) progress(line string) {
-	if c.caller.Progress != nil {
-		c.caller.Progress(text.Clip(text.OneLine(security.Clean(line)), 200))
-	}
+// progress tells the caller, and any process that awaits the job.
+func (c *call) progress(job *jobs.Job, line string) {
+	line = c.caller.report(line)
+	job.Emit(contract.Event{Kind: contract.EventActivity, Text: line})
 }
 
-// runTurn runs one planned turn, and reports it as a result.
-func (c *call) runTurn(ctx context.Context, plan turn.Plan, prompt string) *result.Result {
+// converse runs the next turn of the job's own conversation, and saves its text
+// as it arrives.
+func (c *call) converse(ctx context.Context, job *jobs.Job, plan turn.Plan, input turn.Input) *result.Result {
 	id := plan.Traits.ID
-	c.progress(id + ": starting")
+	c.progress(job, id+": starting")
 	last := contract.EventStarted
-	reply, err := c.engine.runner.Run(ctx, plan, turn.Input{
-		Dir: c.workspace.Root, Prompt: prompt, Grace: c.grace,
-		Emit: func(event contract.Event) {
-			switch {
-			case event.Kind == contract.EventStarted:
-				c.progress(id + ": thinking")
-			case event.Kind == contract.EventActivity:
-				c.progress(id + ": " + event.Text)
-			case last != contract.EventText:
-				c.progress(id + ": writing")
+	input.Resume, input.Hold, input.Grace = job.Record.Conversation, job.Hold(), c.grace
+	input.Emit = func(event contract.Event) {
+		switch event.Kind {
+		case contract.EventStarted:
+			job.Emit(event)
+			c.progress(job, id+": thinking")
+		case contract.EventActivity:
+			job.Note(sessions.Activity, event.Text)
+			c.progress(job, id+": "+event.Text)
+		case contract.EventText:
+			job.Emit(event)
+			if last != event.Kind {
+				c.progress(job, id+": writing")
 			}
-			last = event.Kind
-		},
-	})
+		}
+		last = event.Kind
+	}
+	reply, err := c.engine.runner.Run(ctx, plan, input)
+	if !contract.HasCode(err, contract.SessionInvalid) {
+		job.Record.Conversation = cmp.Or(reply.Conversation, job.Record.Conversation)
+	}
 	outcome := &result.Result{Answer: reply.Answer, Backend: id, Model: reply.Model, Usage: reply.Usage}
 	outcome.Warn(plan.Warnings...)
 	outcome.Warn(reply.Warnings...)

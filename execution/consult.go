@@ -2,9 +2,14 @@ package execution
 
 import (
 	"context"
+	"strings"
 
+	"coagent8/execution/jobs"
 	"coagent8/execution/result"
+	"coagent8/execution/turn"
 )
+
+const consultKind = "consult"
 
 // ConsultRequest asks another agent a question. Only Proposal is required.
 type ConsultRequest struct {
@@ -19,15 +24,19 @@ type ConsultRequest struct {
 
 // Consult has an agent answer in one read-only turn.
 func (e *Engine) Consult(ctx context.Context, caller Caller, request ConsultRequest) *result.Result {
-	return e.serve(ctx, caller, request.Common, turnLimits, func(ctx context.Context, c *call) *result.Result {
-		prompt, err := consultPrompt(request, c.workspace)
+	return e.serve(ctx, caller, request.Common, turnLimits, func(ctx context.Context, c *call) (work, error) {
+		prompt, err := consultPrompt(request, c.workspace, c.session.Kind == consultKind)
 		if err != nil {
-			return result.Failure(err)
+			return work{}, err
 		}
-		plan, err := c.planner.Plan(ctx, request.want())
+		want, err := c.want(request.Common)
 		if err != nil {
-			return result.Failure(err)
+			return work{}, err
 		}
-		return c.runTurn(ctx, plan, prompt)
+		plan, err := c.planner.Plan(ctx, want)
+		asked := strings.Join(append([]string{request.Proposal}, request.Questions...), "\n")
+		return work{kind: consultKind, request: asked, lead: plan, run: func(ctx context.Context, job *jobs.Job) *result.Result {
+			return c.converse(ctx, job, plan, turn.Input{Dir: c.workspace.Root, Prompt: prompt})
+		}}, err
 	})
 }

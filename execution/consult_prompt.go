@@ -26,11 +26,15 @@ var taskFocus = map[string]string{
 // TaskTypes lists the values of ConsultRequest.TaskType.
 func TaskTypes() []string { return slices.Sorted(maps.Keys(taskFocus)) }
 
-func consultPrompt(request ConsultRequest, where workspace.Workspace) (string, error) {
+// consultPrompt leaves the preface out of a follow-up, whose agent has read it.
+func consultPrompt(request ConsultRequest, where workspace.Workspace, followUp bool) (string, error) {
 	if strings.TrimSpace(request.Proposal) == "" {
 		return "", contract.BadArgument("The question is empty. Say what you want an opinion on.")
 	}
 	sections := []string{consultPreface}
+	if followUp {
+		sections = []string{"A follow-up:"}
+	}
 	if taskType := keyword(request.TaskType); taskType != "" {
 		focus, ok := taskFocus[taskType]
 		if !ok {

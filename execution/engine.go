@@ -5,22 +5,29 @@ package execution
 import (
 	"context"
 	"sync"
+	"time"
 
 	"coagent8/backends"
+	"coagent8/execution/jobs"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
 	"coagent8/security"
+	"coagent8/sessions"
 	"coagent8/storage/config"
 )
 
 // Engine serves calls. It is safe for concurrent use.
 type Engine struct {
-	env    security.Env
-	dir    string
-	paths  config.Paths
-	runner *turn.Runner
+	env      security.Env
+	dir      string
+	paths    config.Paths
+	runner   *turn.Runner
+	sessions *sessions.Store
+	jobs     *jobs.Manager
 	// builtIn are the ids of the backends that need no configuration.
 	builtIn []string
+	// hostPatience is Traits.HostPatience by MCP client name.
+	hostPatience map[string]time.Duration
 	// homeless is why there is no data folder, if there is none.
 	homeless error
 
@@ -43,12 +50,18 @@ type Options struct {
 
 // New starts nothing and reads nothing, so that a server comes up at once.
 func New(options Options) *Engine {
-	e := &Engine{env: options.Env, dir: options.Dir}
+	e := &Engine{env: options.Env, dir: options.Dir, hostPatience: map[string]time.Duration{}}
 	e.paths, e.homeless = config.Locate(options.Env)
 	e.runner = turn.NewRunner(turn.Options{Env: e.env, Paths: e.paths, Backends: options.Backends})
 	for _, backend := range options.Backends {
-		e.builtIn = append(e.builtIn, backend.Traits().ID)
+		traits := backend.Traits()
+		e.builtIn = append(e.builtIn, traits.ID)
+		for _, name := range traits.HostNames {
+			e.hostPatience[name] = traits.HostPatience
+		}
 	}
+	e.sessions = sessions.NewStore(sessions.Options{Folder: e.paths.State("sessions"), NoHistory: keyword(e.env.Own("HISTORY")) == "off"})
+	e.jobs = jobs.NewManager(e.sessions)
 	e.life, e.end = context.WithCancelCause(context.Background())
 	return e
 }
@@ -70,6 +83,33 @@ func (e *Engine) admit() (done func(), err error) {
 	}
 	e.work.Add(1)
 	return e.work.Done, nil
+}
+
+// attend admits a short call, whose context then also ends at Close.
+func (e *Engine) attend(request context.Context) (ctx context.Context, done func(), err error) {
+	admitted, err := e.admit()
+	if err != nil {
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithCancelCause(request)
+	stop := context.AfterFunc(e.life, func() { cancel(context.Cause(e.life)) })
+	return ctx, func() {
+		stop()
+		cancel(nil)
+		admitted()
+	}, nil
+}
+
+// unknownHostPatience is under the 60 s that the MCP SDKs allow by default.
+const unknownHostPatience = 50 * time.Second
+
+// HostPatience is the Caller.MaxWait that suits an MCP client with its default
+// settings.
+func (e *Engine) HostPatience(client string) time.Duration {
+	if patience, known := e.hostPatience[client]; known {
+		return patience
+	}
+	return unknownHostPatience
 }
 
 // loadConfig reads the configuration anew, so a change needs no restart.

@@ -8,6 +8,8 @@ import (
 
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
+	"coagent8/internal/text"
+	"coagent8/security"
 )
 
 // Caller is whoever made a call. Every field is optional.
@@ -19,12 +21,36 @@ type Caller struct {
 	// Progress receives one clean line on what is happening now. It may be
 	// called concurrently, and must not block.
 	Progress func(string)
+	// MaxWait is how long the caller can wait. Work that takes longer gives a
+	// `running` result, and goes on. Zero is no limit.
+	MaxWait time.Duration
+}
+
+// report passes on a line of progress, and returns it as it was shown.
+func (c Caller) report(line string) string {
+	line = text.Clip(text.OneLine(security.Clean(line)), 200)
+	if c.Progress != nil {
+		c.Progress(line)
+	}
+	return line
+}
+
+// patience ends when the caller of a call that began then must have a result.
+func (c Caller) patience(parent context.Context, began time.Time) (context.Context, context.CancelFunc) {
+	if c.MaxWait <= 0 {
+		return context.WithCancel(parent)
+	}
+	return context.WithDeadline(parent, began.Add(c.MaxWait))
 }
 
 // Common are the arguments that all calls to a model share. Every field is
 // optional.
 type Common struct {
 	Backend, Model, Effort string
+	// Session is the handle of the session to continue.
+	Session string
+	// Async returns a `running` result as soon as the work has started.
+	Async bool
 	// Timeout bounds the whole call.
 	Timeout   time.Duration
 	Workspace string

@@ -35,6 +35,10 @@ func listOf(description string) property {
 	return property{Type: "array", Description: description, Items: &property{Type: "string"}}
 }
 
+func booleanOf(description string) property {
+	return property{Type: "boolean", Description: description}
+}
+
 func oneOf(values ...string) property { return property{Type: "string", Enum: values} }
 
 func integerIn(minimum, maximum int64) property {

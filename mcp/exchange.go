@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -96,6 +97,7 @@ func (x *exchange) attend(ctx context.Context, request *sdk.CallToolRequest) *sd
 
 // reply has no structured content: given both, hosts drop the text.
 func (s *server) reply(outcome *result.Result) *sdk.CallToolResult {
+	outcome.Pending = s.engine.Pending()
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: outcome.Page()}}, IsError: outcome.Error != nil}
 }
 
@@ -104,6 +106,7 @@ func (x *exchange) caller() execution.Caller {
 	if client := x.first.ClientInfo(); client != nil {
 		caller.Client = client.Name
 	}
+	caller.MaxWait = *cmp.Or(x.server.maxWait, new(x.server.engine.HostPatience(caller.Client)))
 	return caller
 }
 

@@ -22,16 +22,24 @@ func (x *exchange) root(ctx context.Context) string {
 	if x.capabilities().RootsV2 == nil {
 		return ""
 	}
-	// A host that cannot say leaves the choice to the server's own directory.
-	var listed *sdk.ListRootsResult
-	if x.modern() {
-		answer, _ := x.park(ctx, new(sdk.ListRootsParams), modernRootsWait)
-		listed, _ = answer.(*sdk.ListRootsResult)
-	} else {
-		ctx, stop := context.WithTimeout(ctx, classicRootsWait)
-		defer stop()
-		listed, _ = x.first.Session.ListRoots(ctx, nil)
+	if !x.modern() {
+		return askRoot(ctx, x.first.Session)
 	}
+	answer, _ := x.park(ctx, new(sdk.ListRootsParams), modernRootsWait)
+	return firstRoot(answer)
+}
+
+func askRoot(ctx context.Context, session *sdk.ServerSession) string {
+	ctx, stop := context.WithTimeout(ctx, classicRootsWait)
+	defer stop()
+	listed, _ := session.ListRoots(ctx, nil)
+	return firstRoot(listed)
+}
+
+// firstRoot is "" for a host that cannot say, which leaves the choice to the
+// server's own directory.
+func firstRoot(answer sdk.InputResponse) string {
+	listed, _ := answer.(*sdk.ListRootsResult)
 	if listed == nil {
 		return ""
 	}

@@ -34,10 +34,13 @@ type Options struct {
 	Version string
 	In      io.Reader
 	Out     io.Writer
+	// MaxWait is execution.Caller.MaxWait. Nil leaves it to the kind of host.
+	MaxWait *time.Duration
 }
 
 type server struct {
-	engine *execution.Engine
+	engine  *execution.Engine
+	maxWait *time.Duration
 	// parked maps a single-use token to the *exchange that waits for its answer.
 	parked sync.Map
 }
@@ -45,16 +48,16 @@ type server struct {
 // Serve speaks MCP to one host until its input ends or ctx does. It then closes
 // the engine, so no work outlives it.
 func Serve(ctx context.Context, options Options) error {
-	s := &server{engine: options.Engine}
+	s := &server{engine: options.Engine, maxWait: options.MaxWait}
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "coagent8", Version: options.Version}, &sdk.ServerOptions{
 		Instructions: instructions,
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
 	})
 	protocol.AddReceivingMiddleware(guard)
 	for _, t := range tools() {
 		protocol.AddTool(t.definition(), s.handler(t))
 	}
-	defer s.engine.Close()
+	s.addResources(protocol)
 	// The SDK does not stop its handlers when this context ends; the transport
 	// turns that into an end of input, which does.
 	link := newTransport(ctx, options.In, options.Out, s.engine.Close)

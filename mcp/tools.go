@@ -30,7 +30,7 @@ type tool struct {
 // runFunc serves a call whose arguments have passed the tool's schema.
 type runFunc func(context.Context, *execution.Engine, execution.Caller, json.RawMessage) (*result.Result, error)
 
-func tools() []*tool { return []*tool{consultTool()} }
+func tools() []*tool { return []*tool{consultTool(), sessionTool(), cancelTool()} }
 
 func (t *tool) inputSchema() inputSchema {
 	return inputSchema{Type: "object", Properties: t.properties, Required: t.required}
@@ -57,13 +57,15 @@ type commonArguments struct {
 	Backend   string  `json:"backend"`
 	Model     string  `json:"model"`
 	Effort    string  `json:"reasoning_effort"`
+	Session   string  `json:"session_handle"`
+	Mode      string  `json:"mode"`
 	TimeoutMS float64 `json:"timeout_ms"`
 	Workspace string  `json:"workspace_path"`
 }
 
 func (a commonArguments) common() execution.Common {
 	return execution.Common{
-		Backend: a.Backend, Model: a.Model, Effort: a.Effort,
+		Backend: a.Backend, Model: a.Model, Effort: a.Effort, Session: a.Session, Async: a.Mode == "async",
 		Timeout: time.Duration(a.TimeoutMS) * time.Millisecond, Workspace: a.Workspace,
 	}
 }
@@ -73,6 +75,8 @@ func withCommon(maxTimeout time.Duration, own map[string]property) map[string]pr
 		"backend":          stringOf("auto (default), smart_quota, codex, claude, agy"),
 		"model":            stringOf("Omit unless the user named one"),
 		"reasoning_effort": stringOf(""),
+		"session_handle":   stringOf("Continue it"),
+		"mode":             oneOf("sync", "async"),
 		"timeout_ms":       integerIn(execution.MinTimeout.Milliseconds(), maxTimeout.Milliseconds()),
 		"workspace_path":   stringOf(""),
 	}

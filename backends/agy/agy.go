@@ -9,6 +9,7 @@ package agy
 
 import (
 	"path/filepath"
+	"time"
 
 	"coagent8/backends"
 	"coagent8/security"
@@ -30,6 +31,7 @@ func (backend) Traits() backends.Traits {
 		Title:         title,
 		InstallHint:   "Install it with `curl -fsSL https://antigravity.google/cli/install.sh | bash`, or in PowerShell with `irm https://antigravity.google/cli/install.ps1 | iex`.",
 		LoginHint:     loginHint,
+		HostPatience:  170 * time.Second,
 		HostNames:     []string{"antigravity-client"},
 		Command:       "agy",
 		PathVariable:  "AGY_PATH",

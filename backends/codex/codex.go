@@ -2,7 +2,11 @@
 // speaks JSON-RPC on stdio, one object per line.
 package codex
 
-import "coagent8/backends"
+import (
+	"time"
+
+	"coagent8/backends"
+)
 
 const (
 	title       = "Codex"
@@ -25,6 +29,7 @@ func (backend) Traits() backends.Traits {
 		Enforced:         true,
 		InstallHint:      installHint,
 		LoginHint:        loginHint,
+		HostPatience:     280 * time.Second,
 		HostNames:        []string{"codex-mcp-client"},
 		MaxPromptChars:   maxPromptChars,
 		InstructionFiles: []string{"AGENTS.override.md", "AGENTS.md"},

@@ -45,10 +45,10 @@ func (a *app) root() *cobra.Command {
 			if isTerminal(os.Stdin) {
 				return command.Help()
 			}
-			return a.serve(command.Context())
+			return a.serve(command.Context(), nil)
 		},
 	}
-	root.AddCommand(a.consultCommand(), a.mcpCommand(), a.versionCommand())
+	root.AddCommand(a.consultCommand(), a.sessionCommand(), a.cancelCommand(), a.mcpCommand(), a.versionCommand())
 	return root
 }
 
@@ -82,7 +82,7 @@ func (a *app) show(outcome *result.Result) {
 		a.exit = exitError
 	}
 	if a.json {
-		a.printJSON(outcome.Report())
+		a.print(os.Stdout, outcome.JSON())
 	} else {
 		a.print(out, outcome.Text())
 	}

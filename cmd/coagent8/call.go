@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"coagent8/execution"
@@ -14,8 +17,19 @@ func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	flags.StringVarP(&common.Model, "model", "m", "", "model id or alias (default: the backend's own)")
 	flags.StringVar(&common.Effort, "reasoning-effort", "", "an effort that the model lists, such as high")
 	flags.DurationVar(&common.Timeout, "timeout", 0, "limit for the whole call, such as 10m")
+	flags.StringVarP(&common.Session, "session", "s", "", "continue the session with this handle")
+	flags.Func("mode", "only sync: work ends with its process", func(mode string) error {
+		if !strings.EqualFold(strings.TrimSpace(mode), "sync") {
+			return errors.New("work ends with its process, so run the command in the background instead; `coagent8 session list` then shows its handle")
+		}
+		return nil
+	})
 	workspaceFlag(command, &common.Workspace)
 	a.jsonFlag(command)
+}
+
+func (a *app) jsonFlag(command *cobra.Command) {
+	command.Flags().BoolVar(&a.json, "json", false, "print one JSON object")
 }
 
 func workspaceFlag(command *cobra.Command, path *string) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"runtime/debug"
 	"strings"
 
@@ -30,14 +29,9 @@ func (a *app) versionCommand() *cobra.Command {
 		Example: "  coagent8 version --json",
 		Args:    cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			if !a.json {
-				a.print(os.Stdout, "coagent8 "+version())
-				return
-			}
-			a.printJSON(struct {
-				SchemaVersion int    `json:"schemaVersion"`
-				Version       string `json:"version"`
-			}{result.SchemaVersion, version()})
+			a.show(&result.Result{Answer: "coagent8 " + version(), Data: struct {
+				Version string `json:"version"`
+			}{version()}})
 		},
 	}
 	a.jsonFlag(command)

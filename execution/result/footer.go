@@ -26,6 +26,7 @@ func (r *Result) footer() []string {
 	add("Usage", r.usage())
 	add("Notice", r.Notices...)
 	add("Warning", r.Warnings...)
+	add("Pending", r.Pending...)
 	return lines
 }
 

@@ -1,13 +1,18 @@
 package result
 
-// SchemaVersion is the version of every JSON object that commands print.
-const SchemaVersion = 1
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// schemaVersion is the version of every JSON object that commands print.
+const schemaVersion = 1
 
 // report is a Result as programs get it: null for what is unknown, and lists
 // that are never null. Its own fields hide the Result's of the same name.
 // docs/result.schema.json describes it.
 type report struct {
-	SchemaVersion int `json:"schemaVersion"`
 	*Result
 	Answer   *string  `json:"answer"`
 	Backend  *string  `json:"backend"`
@@ -18,18 +23,37 @@ type report struct {
 	Warnings []string `json:"warnings"`
 }
 
-// Report returns the value that --json prints.
-func (r *Result) Report() any {
+// JSON returns the one object that --json prints.
+func (r *Result) JSON() string {
+	if r.Data != nil && r.Error == nil {
+		return Encode(r.Data)
+	}
+	return Encode(r.report())
+}
+
+// Encode gives a struct as an indented JSON object that starts with the
+// schemaVersion.
+func Encode(object any) string {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(object); err != nil {
+		panic(err) // Our own types always encode.
+	}
+	return fmt.Sprintf("{\n  \"schemaVersion\": %d,%s", schemaVersion, strings.TrimSpace(encoded.String())[1:])
+}
+
+func (r *Result) report() report {
 	return report{
-		SchemaVersion: SchemaVersion,
-		Result:        r,
-		Answer:        orNull(r.Answer),
-		Backend:       orNull(r.Backend),
-		Model:         orNull(r.Model),
-		Handle:        orNull(r.Handle),
-		State:         orNull(r.State),
-		Notices:       append([]string{}, r.Notices...),
-		Warnings:      append([]string{}, r.Warnings...),
+		Result:   r,
+		Answer:   orNull(r.Answer),
+		Backend:  orNull(r.Backend),
+		Model:    orNull(r.Model),
+		Handle:   orNull(r.Handle),
+		State:    orNull(r.State),
+		Notices:  append([]string{}, r.Notices...),
+		Warnings: append([]string{}, r.Warnings...),
 	}
 }
 

@@ -36,6 +36,15 @@ type Result struct {
 
 	Notices  []string `json:"notices"`
 	Warnings []string `json:"warnings"`
+
+	// Pending has a line for each other piece of work that waits to be collected.
+	Pending []string `json:"-"`
+	// Run numbers the session's results, so that a cursor fits only this one.
+	Run int `json:"-"`
+	// Data, if set, is what JSON gives in the Result's place. It is a struct.
+	Data any `json:"-"`
+	// from is where in Body the text starts.
+	from int
 }
 
 // Failure returns a result that is only an error.
@@ -55,12 +64,18 @@ func (r *Result) Fail(err error) *Result {
 func (r *Result) Warn(warnings ...string) {
 	for _, warning := range warnings {
 		if warning = security.Clean(warning); !slices.Contains(r.Warnings, warning) {
-			r.Warnings = append(r.Warnings, warning)
+			r.Warnings = append(slices.Clip(r.Warnings), warning)
 		}
 	}
 }
 
+// Unsaved records that the session could not be saved or released.
+func (r *Result) Unsaved(cause error) {
+	r.State = Finished
+	r.Warn("The session could not be saved, so it cannot be continued: " + cause.Error())
+}
+
 // Notice adds a notice.
 func (r *Result) Notice(format string, args ...any) {
-	r.Notices = append(r.Notices, security.Clean(fmt.Sprintf(format, args...)))
+	r.Notices = append(slices.Clip(r.Notices), security.Clean(fmt.Sprintf(format, args...)))
 }

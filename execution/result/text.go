@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 
+	"coagent8/internal/contract"
 	"coagent8/internal/text"
 )
 
@@ -20,21 +22,49 @@ const (
 
 // Text returns the whole result: the error if any, the answer, the footer.
 func (r *Result) Text() string {
-	return join(r.errorText(), quoteLookalikes(r.body()), strings.Join(r.footer(), "\n"))
+	return join(r.errorText(), quoteLookalikes(r.Body()[r.from:]), strings.Join(r.footer(), "\n"))
 }
 
 // Page is Text within MaxCharacters.
 func (r *Result) Page() string {
-	head, body, footer := text.Clip(r.errorText(), maxErrorBytes), r.body(), bounded(r.footer())
+	head, body, footer := text.Clip(r.errorText(), maxErrorBytes), r.Body()[r.from:], bounded(r.footer())
 	const noticeRoom = 300
 	shown := fit(body, MaxCharacters-characters(join(head, "-", strings.Join(footer, "\n")))-noticeRoom)
 	if len(shown) < len(body) {
-		footer = append(footer, footerLine("Notice", fmt.Sprintf("The answer is cut after %d of %d bytes.", len(shown), len(body))))
+		footer = append(footer, footerLine("Notice", r.cutNotice(r.from+len(shown), r.from+len(body))))
 	}
 	return join(head, quoteLookalikes(shown), strings.Join(footer, "\n"))
 }
 
-func (r *Result) body() string { return r.Answer }
+// Body is the text above the footer.
+func (r *Result) Body() string { return r.Answer }
+
+func (r *Result) cutNotice(shown, whole int) string {
+	notice := fmt.Sprintf("The answer is cut after %d of %d bytes.", shown, whole)
+	if r.Handle == "" {
+		return notice
+	}
+	return fmt.Sprintf("%s For the rest, call `session` with action=result, this handle and cursor=%d-%d", notice, r.Run, shown)
+}
+
+// Seek makes the text start at a cursor from an earlier Page. The empty cursor
+// is the start.
+func (r *Result) Seek(cursor string) error {
+	if cursor == "" {
+		return nil
+	}
+	var run, offset int
+	_, _ = fmt.Sscanf(cursor, "%d-%d", &run, &offset) // Printing it again tests it.
+	body := r.Body()
+	switch wellFormed := cursor == fmt.Sprintf("%d-%d", run, offset); {
+	case wellFormed && run != r.Run:
+		return contract.BadArgument("That cursor is for another result of this session. Ask again without it, or read the session's history.")
+	case !wellFormed || offset < 0 || offset >= len(body) || !utf8.RuneStart(body[offset]):
+		return contract.BadArgument("%q is not a cursor of this result. Use the one in the Notice of the page before.", text.Clip(cursor, 80))
+	}
+	r.from = offset
+	return nil
+}
 
 func (r *Result) errorText() string {
 	if r.Error == nil {

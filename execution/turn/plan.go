@@ -35,6 +35,9 @@ type Want struct {
 	Backend, Model, Effort string
 }
 
+// Routed reports whether the choice of backend is ours.
+func (w Want) Routed() bool { return w.Backend == "" || w.Backend == Auto || w.Backend == SmartQuota }
+
 // Plan is a turn that is ready to run.
 type Plan struct {
 	candidate
@@ -56,7 +59,7 @@ type candidate struct {
 func (p Planner) Plan(ctx context.Context, want Want) (Plan, error) {
 	var chosen candidate
 	var err error
-	if want.Backend == "" || want.Backend == Auto || want.Backend == SmartQuota {
+	if want.Routed() {
 		chosen, err = p.route(ctx, want)
 	} else {
 		chosen, err = p.named(ctx, want.Backend)

@@ -21,6 +21,10 @@ import (
 type Input struct {
 	Dir    string
 	Prompt string
+	// Resume is the CLI's id of the conversation to continue.
+	Resume string
+	// Hold is passed to proc.Spec.Hold.
+	Hold string
 	// Grace is the time held back for teardown after the context ends.
 	Grace time.Duration
 	// Emit receives the turn's events, not yet cleaned. It must not block.
@@ -31,7 +35,10 @@ type Input struct {
 // error.
 func (r *Runner) Run(ctx context.Context, plan Plan, input Input) (backends.Reply, error) {
 	traits := plan.Traits
-	prompt := input.Prompt + instructionsPointer(traits, input.Dir)
+	prompt := input.Prompt
+	if input.Resume == "" {
+		prompt += instructionsPointer(traits, input.Dir)
+	}
 	if err := checkPromptFor(traits, prompt); err != nil {
 		return backends.Reply{}, err
 	}
@@ -59,6 +66,7 @@ func (r *Runner) Run(ctx context.Context, plan Plan, input Input) (backends.Repl
 	cli.Env = cli.Env.Without(plan.probe.Withhold...)
 	reply, err := plan.backend.Run(ctx, cli, backends.Turn{
 		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.probe,
+		Resume: input.Resume, Hold: input.Hold,
 		// The rest of the grace is for what follows here and in the flow.
 		Scratch: scratch.Dir, Grace: input.Grace * 2 / 3, Emit: input.Emit,
 	})

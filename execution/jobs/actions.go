@@ -1,0 +1,125 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"coagent8/execution/result"
+	"coagent8/internal/contract"
+	"coagent8/sessions"
+)
+
+// cancelPatience is far more than the teardown of any run.
+const cancelPatience = 20 * time.Second
+
+// Resumable returns the record of a session that takes a new turn now. Begin
+// checks again, under the lease.
+func (m *Manager) Resumable(workspace, handle string) (sessions.Record, error) {
+	if job := m.local(workspace, handle); job != nil {
+		if job.Outcome().State == result.Running {
+			return sessions.Record{}, sessions.Busy(handle)
+		}
+		return sessions.Record{}, sessions.Record{Handle: handle, Ended: "it could not be saved"}.Continuable()
+	}
+	view, err := m.view(workspace, handle)
+	switch {
+	case err != nil:
+		return sessions.Record{}, err
+	case view.Running:
+		return sessions.Record{}, sessions.Busy(handle)
+	}
+	return view.Record, view.Continuable()
+}
+
+func (m *Manager) view(workspace, handle string) (sessions.View, error) {
+	session, err := m.store.Open(workspace, handle)
+	if err != nil {
+		return sessions.View{}, err
+	}
+	return session.View()
+}
+
+// Result waits for a session's work until ctx ends, and returns its latest
+// result, which may be `running`. It never cancels the work.
+func (m *Manager) Result(ctx context.Context, workspace, handle string, progress func(string)) (*result.Result, error) {
+	job := m.local(workspace, handle)
+	session, err := m.store.Open(workspace, handle)
+	if err == nil {
+		session.Await(ctx, progress)
+	}
+	var outcome *result.Result
+	if job != nil {
+		select {
+		case <-job.done:
+		case <-ctx.Done():
+		}
+		outcome, err = job.Outcome(), nil
+	} else if err == nil {
+		var view sessions.View
+		if view, err = session.View(); err == nil {
+			outcome, err = outcomeOf(view)
+		}
+	}
+	if err == nil && outcome.State != result.Running {
+		m.collect(workspace, handle)
+	}
+	return outcome, err
+}
+
+// Cancel stops a session's work, in whichever process, and returns once that
+// work's processes are gone.
+func (m *Manager) Cancel(ctx context.Context, workspace, handle string) (*result.Result, error) {
+	ctx, stop := context.WithTimeoutCause(ctx, cancelPatience, contract.Errorf(contract.Timeout,
+		"The work of %s was asked to stop, and has not yet. The process that runs it may be suspended.", handle))
+	defer stop()
+	var wasRunning bool
+	if job := m.local(workspace, handle); job != nil {
+		wasRunning = job.Outcome().State == result.Running
+		job.cancel()
+	} else {
+		session, err := m.store.Open(workspace, handle)
+		if err != nil {
+			return nil, err
+		}
+		wasRunning = session.Running()
+		if err := session.Cancel(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if !wasRunning {
+		return &result.Result{Answer: "Nothing was running in " + handle + "."}, nil
+	}
+	last, err := m.Result(ctx, workspace, handle, func(string) {})
+	if err = errors.Join(err, context.Cause(ctx)); err != nil {
+		return nil, err
+	}
+	outcome := &result.Result{Backend: last.Backend, Model: last.Model, Handle: handle, State: last.State, DurationMS: last.DurationMS}
+	outcome.Answer = "Cancelled. `session result` has the work so far."
+	if last.Error == nil && last.State != result.Running {
+		outcome.Answer = "The work finished before it could be cancelled. `session result` has its answer."
+	}
+	return outcome, nil
+}
+
+// Close ends a session for good. With deleteHistory, its text goes too.
+func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHistory bool) (*result.Result, error) {
+	lease, err := m.acquire(ctx, workspace, handle)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = lease.Release() }() // Nothing was changed that this could undo.
+	lease.Record.Ended = "it was closed"
+	outcome := about(lease.Record)
+	outcome.Answer = "Closed."
+	if deleteHistory {
+		lease.Record.Title, lease.Record.Result = "(deleted)", nil
+		outcome.Answer = "Closed, and its history and result deleted. The CLI keeps a transcript of its own."
+		err = lease.DeleteHistory()
+	}
+	if err = errors.Join(err, lease.Save()); err != nil {
+		return nil, contract.Errorf(contract.HistoryError, "The session %s could not be closed: %v. Check the data folder.", handle, err)
+	}
+	m.collect(workspace, handle)
+	return outcome, nil
+}

@@ -1,0 +1,189 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"coagent8/execution/result"
+	"coagent8/internal/contract"
+	"coagent8/internal/text"
+	"coagent8/security"
+	"coagent8/sessions"
+)
+
+const (
+	maxTitleBytes   = 100
+	maxRequestBytes = 256 << 10
+)
+
+// Spec describes one run of a session.
+type Spec struct {
+	Workspace string
+	// Handle names the session to continue; empty makes a new one of this Kind.
+	Handle, Kind string
+	// Request is what was asked, for the history and a new session's title.
+	Request                string
+	Backend, Model, Effort string
+	// Cancel stops the run, when any process asks for that.
+	Cancel func()
+}
+
+// Job is a run that holds its session's lease. If a new session cannot be
+// stored, the job runs all the same, and only this process knows it.
+type Job struct {
+	// Record is the flow's to change, until End saves it.
+	Record *sessions.Record
+
+	manager *Manager
+	// opening is the record as the run began, for other goroutines.
+	opening sessions.Record
+	began   time.Time
+	cancel  func()
+	// lease and log are nil if the session is not stored; unstored says why.
+	lease    *sessions.Lease
+	log      *sessions.Log
+	unstored error
+
+	// detached needs manager.mu. outcome is set before done is closed.
+	detached bool
+	outcome  *result.Result
+	done     chan struct{}
+}
+
+// Begin opens a run. The caller must End it.
+func (m *Manager) Begin(ctx context.Context, spec Spec) (*Job, error) {
+	job := &Job{manager: m, began: time.Now(), cancel: spec.Cancel, done: make(chan struct{})}
+	if spec.Handle == "" {
+		job.Record = &sessions.Record{
+			Handle: sessions.NewHandle(), Workspace: spec.Workspace, Kind: spec.Kind, Created: job.began, Used: job.began,
+			Title:   text.Clip(text.OneLine(cleanHead(spec.Request, 10*maxTitleBytes)), maxTitleBytes),
+			Backend: spec.Backend, Model: spec.Model, Effort: spec.Effort,
+		}
+		job.lease, job.unstored = m.store.Create(*job.Record)
+	} else {
+		var err error
+		if job.lease, err = m.acquire(ctx, spec.Workspace, spec.Handle); err != nil {
+			return nil, err
+		}
+		if err := job.lease.Record.Continuable(); err != nil {
+			_ = job.lease.Release()
+			return nil, err
+		}
+	}
+	if job.lease != nil {
+		job.Record, job.log = &job.lease.Record, job.lease.BeginRun(spec.Cancel)
+	}
+	job.Record.Model, job.Record.Effort = spec.Model, spec.Effort
+	job.opening = *job.Record
+	job.Note(sessions.Request, cleanHead(spec.Request, maxRequestBytes))
+	m.began(job)
+	return job, nil
+}
+
+// cleanHead cuts after cleaning, so that the cut cannot disguise a secret.
+func cleanHead(content string, limit int) string {
+	const longestSecret = 8 << 10
+	return text.Clip(security.Clean(text.Head(content, limit+longestSecret)), limit)
+}
+
+// acquire takes a lease, and first ends the run that a crash left open.
+func (m *Manager) acquire(ctx context.Context, workspace, handle string) (*sessions.Lease, error) {
+	session, err := m.store.Open(workspace, handle)
+	if err != nil {
+		return nil, err
+	}
+	lease, open, err := session.Acquire(ctx)
+	if err != nil || open == nil {
+		return lease, err
+	}
+	outcome := interrupted(lease.Record, *open)
+	if err := lease.EndRun(encode(outcome)); err != nil {
+		_ = lease.Release()
+		return nil, contract.Errorf(contract.HistoryError,
+			"The session %s cannot be saved (%v). Free some disk space, or call again without the handle.", handle, err)
+	}
+	// The result has just been saved, and a history that fails will fail again, aloud.
+	_ = lease.Note(sessions.Answer, outcome.Answer)
+	_ = lease.Note(sessions.Failure, outcome.Error.Error())
+	return lease, nil
+}
+
+// Hold is for proc.Spec.Hold: it keeps the session busy while a process lives.
+func (j *Job) Hold() string {
+	if j.lease == nil {
+		return ""
+	}
+	return j.lease.Hold()
+}
+
+// Emit saves an event for whoever awaits the run, or finds it interrupted.
+func (j *Job) Emit(event contract.Event) {
+	if j.log != nil {
+		j.log.Emit(event)
+	}
+}
+
+// Note adds to the session's history.
+func (j *Job) Note(kind sessions.EventKind, content string) {
+	if j.log != nil {
+		j.log.Note(kind, content)
+	}
+}
+
+// End saves the outcome and frees the session. Whatever fails in that, the
+// outcome keeps its answer, and says what was lost.
+func (j *Job) End(outcome *result.Result) {
+	j.Record.Used = time.Now()
+	outcome.Handle, outcome.Run, outcome.State = j.Record.Handle, j.opening.Runs+1, stateOf(*j.Record)
+	if outcome.Backend == "" {
+		outcome.Backend = j.Record.Backend
+	}
+	if outcome.Error != nil && outcome.Error.Code == contract.SessionInvalid {
+		outcome.State = result.Finished
+	}
+	failure := j.unstored
+	if j.lease != nil {
+		j.Note(sessions.Answer, outcome.Body())
+		if outcome.Error != nil {
+			j.Note(sessions.Failure, outcome.Error.Error())
+		}
+		if err := j.log.Close(); err != nil {
+			outcome.Warn("The history is incomplete: " + err.Error())
+		}
+		failure = j.lease.EndRun(encode(outcome))
+	}
+	// Whoever sees the lease free must also see what this process remembers.
+	j.manager.ended(j, outcome, failure)
+}
+
+func encode(outcome *result.Result) []byte {
+	encoded, err := json.Marshal(outcome)
+	if err != nil {
+		panic(err) // Our own types always encode.
+	}
+	return encoded
+}
+
+// Done is closed once the job has ended, and its session is free.
+func (j *Job) Done() <-chan struct{} { return j.done }
+
+// Outcome returns a copy of the job's result, or a `running` one before its end.
+func (j *Job) Outcome() *result.Result {
+	select {
+	case <-j.done:
+		outcome := *j.outcome
+		return &outcome
+	default:
+		return running(j.opening, j.began)
+	}
+}
+
+// Detach is for a caller that stops waiting. It returns Outcome; if that is
+// `running`, Pending will list the job once it ends.
+func (j *Job) Detach() *result.Result {
+	j.manager.mu.Lock()
+	defer j.manager.mu.Unlock()
+	j.detached = true
+	return j.Outcome()
+}

@@ -1,0 +1,154 @@
+package execution
+
+import (
+	"context"
+	"time"
+
+	"coagent8/execution/jobs"
+	"coagent8/execution/result"
+	"coagent8/execution/turn"
+	"coagent8/internal/contract"
+	"coagent8/workspace"
+)
+
+// flow is what makes one kind of call differ from another. It checks, plans and
+// gets approvals, holding no lease and starting no turn, and returns the work.
+type flow func(ctx context.Context, c *call) (work, error)
+
+// work is an approved call. It outlives its request if the caller stops waiting.
+type work struct {
+	// kind and request go into the session.
+	kind, request string
+	// lead is the plan of the session's own conversation.
+	lead turn.Plan
+	run  func(ctx context.Context, job *jobs.Job) *result.Result
+}
+
+// serve gives a flow its budget, configuration, workspace and session.
+func (e *Engine) serve(request context.Context, caller Caller, common Common, limits timeLimits, prepare flow) *result.Result {
+	c := &call{engine: e, caller: caller, started: time.Now()}
+	life, cancel := context.WithCancel(e.life)
+	c.cancel = cancel
+	c.onEnd(cancel)
+	defer context.AfterFunc(request, cancel)()
+	handedOver := false
+	defer func() {
+		if !handedOver {
+			c.end()
+		}
+	}()
+
+	ctx, err := c.open(life, common, limits)
+	if err != nil {
+		return result.Failure(err)
+	}
+	approved, err := prepare(ctx, c)
+	if err != nil {
+		return c.finish(result.Failure(err))
+	}
+	job, err := c.begin(ctx, c.session.Handle, approved)
+	if err != nil {
+		return c.finish(result.Failure(err))
+	}
+	handedOver = true
+	go func() {
+		defer c.end()
+		c.perform(ctx, job, approved)
+		e.sweep()
+	}()
+
+	if common.Async {
+		return job.Detach()
+	}
+	patience, stop := caller.patience(context.Background(), c.started)
+	defer stop()
+	select {
+	case <-job.Done():
+		return job.Outcome()
+	case <-patience.Done():
+		return job.Detach()
+	}
+}
+
+// open fills in the call, and returns its budget.
+func (c *call) open(life context.Context, common Common, limits timeLimits) (context.Context, error) {
+	e := c.engine
+	if e.env.Nested() {
+		return nil, contract.Errorf(contract.NestedTurn,
+			"This agent was itself started by coagent8, and may not start another. Answer with what you have.")
+	}
+	done, err := e.admit()
+	if err != nil {
+		return nil, err
+	}
+	c.onEnd(done)
+	ctx, grace, stop, err := limits.budget(life, common.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	c.onEnd(stop)
+	c.grace = grace
+	if c.config, err = e.loadConfig(); err != nil {
+		return nil, err
+	}
+	if c.workspace, err = e.resolveWorkspace(ctx, c.caller, common.Workspace); err != nil {
+		return nil, err
+	}
+	c.planner = turn.Planner{Runner: e.runner, Config: c.config, Workspace: c.workspace.Root, Client: c.caller.Client}
+	if handle := keyword(common.Session); handle != "" {
+		c.session, err = e.jobs.Resumable(c.workspace.Root, handle)
+	}
+	return ctx, err
+}
+
+// begin takes the lease of the session with that handle, or of a new one.
+func (c *call) begin(ctx context.Context, handle string, approved work) (*jobs.Job, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return c.engine.jobs.Begin(ctx, jobs.Spec{
+		Workspace: c.workspace.Root, Handle: handle, Kind: approved.kind, Request: approved.request,
+		Backend: approved.lead.Traits.ID, Model: approved.lead.Model, Effort: approved.lead.Effort, Cancel: c.cancel,
+	})
+}
+
+// perform runs the work, and ends its job even after a panic.
+func (c *call) perform(ctx context.Context, job *jobs.Job, approved work) {
+	var outcome *result.Result
+	var bug error
+	defer func() {
+		if bug != nil {
+			outcome = result.Failure(bug)
+		}
+		job.End(c.finish(outcome))
+	}()
+	defer contract.Recover(&bug)
+	outcome = approved.run(ctx, job)
+}
+
+func (e *Engine) resolveWorkspace(ctx context.Context, caller Caller, path string) (workspace.Workspace, error) {
+	if e.homeless != nil {
+		return workspace.Workspace{}, e.homeless
+	}
+	options := workspace.Options{Path: path, Default: e.dir, Env: e.env}
+	if caller.Root != nil && options.NeedsDefault() {
+		if root := caller.Root(ctx); root != "" {
+			options.Default = root
+		}
+	}
+	if ctx.Err() != nil {
+		return workspace.Workspace{}, context.Cause(ctx)
+	}
+	return workspace.Resolve(options)
+}
+
+// sweepPatience bounds how long housekeeping can delay an exit.
+const sweepPatience = 5 * time.Second
+
+// sweep runs after a result has gone out. It goes on through Close, or people
+// who only use the command line would never have one.
+func (e *Engine) sweep() {
+	ctx, stop := context.WithTimeout(context.Background(), sweepPatience)
+	defer stop()
+	e.sessions.Sweep(ctx)
+}

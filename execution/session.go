@@ -1,0 +1,106 @@
+package execution
+
+import (
+	"context"
+	"time"
+
+	"coagent8/execution/jobs"
+	"coagent8/execution/result"
+	"coagent8/internal/contract"
+)
+
+// SessionRequest is about a workspace's sessions. Each call uses the fields
+// that it needs.
+type SessionRequest struct {
+	Workspace, Handle string
+	// Cursor is from the page before. Limit is the most entries of a page.
+	Cursor string
+	Limit  int
+	// DeleteHistory is for CloseSession.
+	DeleteHistory bool
+}
+
+func (r SessionRequest) paging() jobs.Paging {
+	return jobs.Paging{Cursor: keyword(r.Cursor), Limit: r.Limit}
+}
+
+// ListSessions lists a workspace's sessions, the latest first.
+func (e *Engine) ListSessions(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
+	return e.inWorkspace(ctx, caller, request.Workspace, func(_ context.Context, root string) (*result.Result, error) {
+		list, err := e.jobs.List(root, request.paging())
+		return list.Result(), err
+	})
+}
+
+// SessionHistory returns a page of a session's events.
+func (e *Engine) SessionHistory(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
+	return e.onSession(ctx, caller, request, func(_ context.Context, root, handle string) (*result.Result, error) {
+		history, err := e.jobs.History(root, handle, request.paging())
+		return history.Result(), err
+	})
+}
+
+// SessionResult waits for a session's work as long as the caller can, and
+// returns its latest result. Ending ctx does not cancel that work.
+func (e *Engine) SessionResult(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
+	started := time.Now()
+	return e.onSession(ctx, caller, request, func(ctx context.Context, root, handle string) (*result.Result, error) {
+		patience, stop := caller.patience(ctx, started)
+		defer stop()
+		outcome, err := e.jobs.Result(patience, root, handle, func(line string) { caller.report(line) })
+		switch {
+		case err != nil:
+			return nil, err
+		case outcome.State != result.Running:
+			return outcome, outcome.Seek(keyword(request.Cursor))
+		case ctx.Err() != nil:
+			return nil, contract.Errorf(contract.Aborted, "The wait was cancelled. The work of %s was not.", handle)
+		}
+		return outcome, nil
+	})
+}
+
+// CloseSession ends a session for good.
+func (e *Engine) CloseSession(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
+	return e.onSession(ctx, caller, request, func(ctx context.Context, root, handle string) (*result.Result, error) {
+		return e.jobs.Close(ctx, root, handle, request.DeleteHistory)
+	})
+}
+
+// Cancel stops a session's work, whichever process runs it.
+func (e *Engine) Cancel(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
+	return e.onSession(ctx, caller, request, e.jobs.Cancel)
+}
+
+// Pending returns a line for each piece of this engine's work that ended after
+// its caller had stopped waiting, and that nobody has collected.
+func (e *Engine) Pending() []string { return e.jobs.Pending() }
+
+func (e *Engine) onSession(ctx context.Context, caller Caller, request SessionRequest,
+	act func(ctx context.Context, root, handle string) (*result.Result, error)) *result.Result {
+	handle := keyword(request.Handle)
+	if handle == "" {
+		return result.Failure(contract.BadArgument("This needs a session_handle. Copy it from a result's footer, or list the sessions."))
+	}
+	return e.inWorkspace(ctx, caller, request.Workspace, func(ctx context.Context, root string) (*result.Result, error) {
+		return act(ctx, root, handle)
+	})
+}
+
+// inWorkspace serves a call that runs no turn, and so needs no configuration.
+func (e *Engine) inWorkspace(ctx context.Context, caller Caller, path string, act func(ctx context.Context, root string) (*result.Result, error)) *result.Result {
+	ctx, done, err := e.attend(ctx)
+	if err != nil {
+		return result.Failure(err)
+	}
+	defer done()
+	where, err := e.resolveWorkspace(ctx, caller, path)
+	if err != nil {
+		return result.Failure(err)
+	}
+	outcome, err := act(ctx, where.Root)
+	if err != nil {
+		return result.Failure(err)
+	}
+	return outcome
+}
