@@ -57,7 +57,7 @@ func (c *call) want(common Common) (turn.Want, error) {
 		return want, contract.Errorf(contract.SessionInvalid,
 			"The session %s is a conversation with %s, not %s. Leave out the backend or the handle.", kept.Handle, kept.Backend, want.Backend)
 	}
-	return turn.Want{Backend: kept.Backend, Model: cmp.Or(want.Model, kept.Model), Effort: cmp.Or(want.Effort, kept.Effort)}, nil
+	return turn.Want{Backend: kept.Backend, Model: cmp.Or(want.Model, kept.Model), Effort: cmp.Or(want.Effort, kept.Effort), Resumed: true}, nil
 }
 
 // progress tells the caller, and any process that awaits the job.

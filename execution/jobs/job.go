@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -74,8 +75,8 @@ func (m *Manager) Begin(ctx context.Context, spec Spec) (*Job, error) {
 	if job.lease != nil {
 		job.Record, job.log = &job.lease.Record, job.lease.BeginRun(spec.Cancel)
 	}
-	job.Record.Model, job.Record.Effort = spec.Model, spec.Effort
 	job.opening = *job.Record
+	job.opening.Model, job.opening.Effort = spec.Model, spec.Effort
 	job.Note(sessions.Request, cleanHead(spec.Request, maxRequestBytes))
 	m.began(job)
 	return job, nil
@@ -135,12 +136,16 @@ func (j *Job) Note(kind sessions.EventKind, content string) {
 // outcome keeps its answer, and says what was lost.
 func (j *Job) End(outcome *result.Result) {
 	j.Record.Used = time.Now()
+	// A model or effort that was refused must not spoil the turns after it.
+	if outcome.Error == nil || outcome.Answer != "" {
+		j.Record.Model, j.Record.Effort = j.opening.Model, j.opening.Effort
+	}
+	if outcome.Error != nil && outcome.Error.Code == contract.SessionInvalid {
+		j.Record.Ended = cmp.Or(j.Record.Ended, "the CLI could not resume its conversation")
+	}
 	outcome.Handle, outcome.Run, outcome.State = j.Record.Handle, j.opening.Runs+1, stateOf(*j.Record)
 	if outcome.Backend == "" {
 		outcome.Backend = j.Record.Backend
-	}
-	if outcome.Error != nil && outcome.Error.Code == contract.SessionInvalid {
-		outcome.State = result.Finished
 	}
 	failure := j.unstored
 	if j.lease != nil {

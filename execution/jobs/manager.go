@@ -29,8 +29,22 @@ type Manager struct {
 
 type reminder struct {
 	handle, line string
+	run          int
 	// session is nil if there is none on disk.
 	session *sessions.Session
+}
+
+// stale reports that the result was fetched, or that a later run has taken its
+// place. Such a run also clears the mark of having been fetched.
+func (r reminder) stale() bool {
+	if r.session == nil {
+		return false
+	}
+	if r.session.Collected() {
+		return true
+	}
+	view, err := r.session.View()
+	return err == nil && (view.Runs > r.run || view.Runs == r.run && view.Open != nil)
 }
 
 // NewManager does no I/O.
@@ -47,7 +61,7 @@ func (m *Manager) began(job *Job) {
 func (m *Manager) ended(job *Job, outcome *result.Result, failure error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	pending := reminder{handle: outcome.Handle, line: fmt.Sprintf("%s has ended (%s: %s). Collect it with `session result`.",
+	pending := reminder{handle: outcome.Handle, run: outcome.Run, line: fmt.Sprintf("%s has ended (%s: %s). Collect it with `session result`.",
 		outcome.Handle, job.opening.Kind, job.opening.Title)}
 	if job.lease != nil {
 		session := job.lease.Session
@@ -101,7 +115,7 @@ func (m *Manager) collect(workspace, handle string) {
 func (m *Manager) Pending() []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.uncollected = slices.DeleteFunc(m.uncollected, func(r reminder) bool { return r.session != nil && r.session.Collected() })
+	m.uncollected = slices.DeleteFunc(m.uncollected, reminder.stale)
 	var lines []string
 	for _, pending := range m.uncollected {
 		lines = append(lines, pending.line)

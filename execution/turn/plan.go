@@ -33,6 +33,9 @@ type Planner struct {
 // Want is what a caller asked for. Empty fields leave the choice to us.
 type Want struct {
 	Backend, Model, Effort string
+	// Resumed says that an empty Model means the conversation's own, whatever the
+	// default has since become.
+	Resumed bool
 }
 
 // Routed reports whether the choice of backend is ours.
@@ -67,7 +70,10 @@ func (p Planner) Plan(ctx context.Context, want Want) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return Plan{candidate: chosen, Model: cmp.Or(want.Model, p.Config.Backends[chosen.Traits.ID].DefaultModel), Effort: want.Effort}, nil
+	if !want.Resumed {
+		want.Model = cmp.Or(want.Model, p.Config.Backends[chosen.Traits.ID].DefaultModel)
+	}
+	return Plan{candidate: chosen, Model: want.Model, Effort: want.Effort}, nil
 }
 
 func (p Planner) named(ctx context.Context, id string) (candidate, error) {
