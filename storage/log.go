@@ -13,6 +13,9 @@ import (
 // maxLogLine bounds one line of a log. A longer one counts as damaged.
 const maxLogLine = 1 << 20
 
+// ErrBadOffset reports an offset at which no line of the log starts.
+var ErrBadOffset = errors.New("no line starts at this offset")
+
 // AppendRecords adds records to a log, one to a line, in a single write, so
 // that several processes may append at once. It returns the bytes written.
 func AppendRecords[T any](path string, records ...T) (int, error) {
@@ -32,21 +35,17 @@ func AppendRecords[T any](path string, records ...T) (int, error) {
 		return 0, err
 	}
 	// The leading line break keeps a torn line from swallowing our first record.
-	if !endsTorn(file) {
+	if info, err := file.Stat(); err == nil && startsLine(file, info.Size()) {
 		lines = lines[1:]
 	}
 	written, err := file.Write(lines)
 	return written, cmp.Or(err, file.Close())
 }
 
-func endsTorn(file *os.File) bool {
-	info, err := file.Stat()
-	if err != nil || info.Size() == 0 {
-		return false
-	}
-	last := []byte{0}
-	_, err = file.ReadAt(last, info.Size()-1)
-	return err != nil || last[0] != '\n'
+func startsLine(file *os.File, offset int64) bool {
+	before := []byte{0}
+	_, _ = file.ReadAt(before, offset-1) // A failure leaves no line break.
+	return offset == 0 || before[0] == '\n'
 }
 
 // Scanned says how a scan of a log went.
@@ -71,6 +70,9 @@ func ScanRecords[T any](path string, offset int64, visit func(T) bool) (Scanned,
 		return scanned, err
 	}
 	defer file.Close()
+	if !startsLine(file, offset) {
+		return scanned, &fs.PathError{Op: "read", Path: path, Err: ErrBadOffset}
+	}
 	if _, err := file.Seek(offset, io.SeekStart); err != nil {
 		return scanned, err
 	}
@@ -87,7 +89,7 @@ func ScanRecords[T any](path string, offset int64, visit func(T) bool) (Scanned,
 		case length == 1:
 		case errors.Is(err, ErrNewerFormat):
 			scanned.Newer++
-		case err != nil:
+		case err != nil || length > maxLogLine:
 			scanned.Damaged++
 		case !visit(record):
 			scanned.More = true

@@ -88,7 +88,11 @@ func decodeRecord(data []byte, record any) error {
 	}
 	// Drop the format, which a record that is a map would take for an entry.
 	if members, ok := bytes.CutPrefix(data, recordOpening()); ok {
-		data = append([]byte("{"), bytes.TrimPrefix(members, []byte(","))...)
+		if bytes.HasPrefix(members, []byte(`,"`)) {
+			data = append([]byte("{"), members[1:]...)
+		} else if bytes.HasPrefix(members, []byte("}")) {
+			data = append([]byte("{"), members...)
+		}
 	}
 	if err := json.Unmarshal(data, record); err != nil {
 		return fmt.Errorf("%w: %w", ErrCorrupt, err)
