@@ -42,7 +42,7 @@ func (s *Store) sweepIsDue() bool {
 	return err != nil || time.Since(swept.ModTime()).Abs() > sweepInterval
 }
 
-// Sweep, when one is due, removes the sessions that are past Retention, then the
+// Sweep removes, when that is due, the sessions that are past Retention, then the
 // oldest histories while all together are too large. What it cannot do now is
 // left to the next.
 func (s *Store) Sweep(ctx context.Context) {

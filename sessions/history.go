@@ -67,7 +67,7 @@ func (s Session) appendHistory(events []Event) error {
 	if len(events) == 0 || s.store.noHistory {
 		return nil
 	}
-	room := int64(maxHistoryBytes)
+	room := int64(maxHistoryBytes) - 1 // Ending a torn line takes a byte.
 	if info, err := os.Stat(s.file(historyFile)); err == nil {
 		room -= info.Size()
 	}
@@ -77,6 +77,9 @@ func (s Session) appendHistory(events []Event) error {
 			events, full = events[:i], errHistoryFull
 			break
 		}
+	}
+	if len(events) == 0 {
+		return full
 	}
 	written, err := storage.AppendRecords(s.file(historyFile), events...)
 	s.store.tally(written)
@@ -88,10 +91,12 @@ func (l *Lease) Note(kind EventKind, content string) error {
 	return l.appendHistory(newEvents(kind, content))
 }
 
-// DeleteHistory removes the event log.
+// DeleteHistory removes the event log, and a live log that a crash left behind.
 func (l *Lease) DeleteHistory() error {
-	if err := os.Remove(l.file(historyFile)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	for _, name := range []string{historyFile, liveFile} {
+		if err := os.Remove(l.file(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	return nil
 }
@@ -116,7 +121,9 @@ func (s Session) History(offset int64, limit int) (Page, error) {
 		page.Events = append(page.Events, event)
 		return true
 	})
-	if err != nil {
+	if errors.Is(err, storage.ErrBadOffset) {
+		return page, contract.BadArgument("%d is not a cursor of this history. Use the one from the page before, or none.", offset)
+	} else if err != nil {
 		return page, contract.Errorf(contract.HistoryError, "The history of %s cannot be read: %v. `session result` may still work.", s.Handle, err)
 	}
 	if page.Skipped = scanned.Damaged + scanned.Newer; scanned.More {

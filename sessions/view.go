@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
 	"time"
@@ -67,6 +68,12 @@ func (s Session) read() (View, error) {
 		return true
 	})
 	record, err := s.record()
+	if info, err := os.Stat(s.file(liveFile)); err == nil && begin.Run == 0 {
+		// A full disk left no room for the run's first line. The record's result
+		// must still not pass for the latest.
+		begin = liveEvent{Run: record.Runs + 1, At: info.ModTime()}
+		last = begin
+	}
 	view := View{Record: record}
 	if err == nil && begin.Run > record.Runs {
 		open.Began, open.Text = begin.At, said.String()
@@ -86,13 +93,15 @@ func (s Session) Running() bool { return storage.IsLocked(s.file(leaseFile)) }
 func (s Session) Await(ctx context.Context, progress func(string)) {
 	var seen int64
 	s.poll(ctx, func() {
-		scanned, _ := storage.ScanRecords(s.file(liveFile), seen, func(event liveEvent) bool {
+		scanned, err := storage.ScanRecords(s.file(liveFile), seen, func(event liveEvent) bool {
 			if event.Kind == contract.EventActivity {
 				progress(event.Text)
 			}
 			return true
 		})
-		seen = scanned.End
+		if seen = scanned.End; errors.Is(err, storage.ErrBadOffset) {
+			seen = 0 // The next run has begun a log of its own.
+		}
 	})
 }
 
