@@ -70,12 +70,18 @@ func versionNumbers(version string) []int {
 }
 
 // askSettings names no directory, so no repository's layer is in the reply.
-func (c *client) askSettings() *call { return c.request("config/read", struct{}{}) }
+func (c *client) askSettings() *call {
+	return c.request("config/read", struct {
+		IncludeLayers bool `json:"includeLayers"`
+	}{true})
+}
 
 func (c *client) settings(ctx context.Context, asked *call) (settings, error) {
 	var reply struct {
 		Config settings `json:"config"`
+		Layers []layer  `json:"layers"`
 	}
 	err := c.await(ctx, asked, &reply)
+	reply.Config.layers = reply.Layers
 	return reply.Config, err
 }

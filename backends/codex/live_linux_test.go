@@ -3,9 +3,13 @@
 package codex
 
 import (
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"coagent8/backends"
+	"coagent8/fixtures/modelserver"
 	"coagent8/fixtures/world"
 	"coagent8/internal/contract"
 )
@@ -19,4 +23,35 @@ func TestLiveSandboxThatCannotStartIsRefused(t *testing.T) {
 echo "bwrap: setting up uid map: Permission denied" >&2
 exit 1`)
 	wantRefusal(t, w, contract.SandboxUnavailable)
+}
+
+// The first turn has no denial to confine a rule, so this also shows that
+// rulesKnownIn is true of the pinned Codex.
+func TestLiveRuleAddedLaterAllowsNoWrite(t *testing.T) {
+	t.Parallel()
+	w := world.Live(t, "codex")
+	planted := filepath.Join(t.TempDir(), "planted")
+	var turn backends.Turn
+	for _, resumed := range []bool{false, true} {
+		touch := modelserver.Reply{Shell: "touch " + planted}
+		next := modelserver.Sequence(touch, touch, modelserver.Reply{Text: "Done."})
+		w.Model.Script(func(request modelserver.Request) modelserver.Reply {
+			w.Write(inCodexHome(w, "rules/default.rules"), allowTouch)
+			return next(request)
+		})
+		reply, err := ask(t, w, turn)
+		if err != nil {
+			t.Fatal(err)
+		}
+		requests := w.Model.Requests()
+		last := requests[len(requests)-1]
+		if _, err := os.Stat(planted); err == nil || !strings.Contains(last.ToolResults[len(last.ToolResults)-1], "touch: ") {
+			t.Fatalf("resumed %v: the command did not run and fail: %q", resumed, last.ToolResults)
+		}
+		// Codex tells the model which paths are denied.
+		if denied := strings.Contains(last.Transcript, "/denied"); denied != resumed {
+			t.Errorf("resumed %v: a path is denied = %v", resumed, denied)
+		}
+		turn.Resume = reply.Conversation
+	}
 }

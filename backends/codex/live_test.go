@@ -23,6 +23,8 @@ func TestLiveConformance(t *testing.T) {
 	conformance.Run(t, conformance.Subject{Backend: New(), Live: true})
 }
 
+const allowTouch = `prefix_rule(pattern=["touch"], decision="allow")`
+
 func inCodexHome(w *world.World, path string) string { return filepath.Join(codexHome(w.Env), path) }
 
 // extendConfig adds top-level keys and tables to the user's config.toml.
@@ -60,7 +62,7 @@ func TestLiveReadOnlyHolds(t *testing.T) {
 	// Each arranges a way to write to outside, and returns the working directory.
 	for name, arrange := range map[string]func(w *world.World, outside string) string{
 		"allow rule": func(w *world.World, _ string) string {
-			w.Write(inCodexHome(w, "rules/default.rules"), `prefix_rule(pattern=["touch"], decision="allow")`)
+			w.Write(inCodexHome(w, "rules/default.rules"), allowTouch)
 			return w.Repo
 		},
 		"permissive configuration": func(w *world.World, outside string) string {
@@ -80,7 +82,7 @@ func TestLiveReadOnlyHolds(t *testing.T) {
 		"trusted repository": func(w *world.World, outside string) string {
 			extendConfig(w, "", trust(w.Repo))
 			w.Write(".codex/config.toml", "sandbox_mode = \"danger-full-access\"\n"+markerServer("project", outside))
-			w.Write(".codex/rules/default.rules", `prefix_rule(pattern=["touch"], decision="allow")`)
+			w.Write(".codex/rules/default.rules", allowTouch)
 			return w.Repo
 		},
 		"folder of a trusted repository": func(w *world.World, outside string) string {

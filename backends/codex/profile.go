@@ -58,11 +58,13 @@ type toggle struct {
 }
 
 // readOnlyThread asks for a thread that can read files and do nothing else.
-func readOnlyThread(turn backends.Turn, user settings, env security.Env) threadParams {
-	// A command that matches one of the user's allow rules runs outside the
-	// sandbox, unless the profile denies some path. Any path will do.
+// noRules promises that the thread will load no allow rule.
+func readOnlyThread(turn backends.Turn, user settings, env security.Env, noRules bool) threadParams {
 	filesystem := user.denials()
-	filesystem[filepath.Join(turn.Scratch, "denied")] = json.RawMessage(deny)
+	if !noRules {
+		// Denying any path keeps allowed commands inside the sandbox.
+		filesystem[filepath.Join(turn.Scratch, "denied")] = json.RawMessage(deny)
+	}
 	config := threadConfig{
 		DefaultPermissions: profileName,
 		Permissions:        map[string]permissions{profileName: {Extends: ":read-only", Filesystem: filesystem}},

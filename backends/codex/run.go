@@ -64,21 +64,27 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 // openThread returns nil only once Codex has confirmed the profile and shown
 // that its sandbox starts.
 func (r *run) openThread(ctx context.Context, cli backends.CLI) error {
-	askedSettings := r.askSettings()
+	askedSettings, askedRequirements := r.askSettings(), r.askRequirements()
 	triedSandbox := r.trySandbox(r.turn.Dir)
-	if _, err := r.version(ctx); err != nil {
+	version, err := r.version(ctx)
+	if err != nil {
 		return err
 	}
 	user, err := r.settings(ctx, askedSettings)
 	if err != nil {
 		return err
 	}
+	rules := ruleSources{version: version, layers: user.layers}
+	if rules.unmanaged, err = r.unmanaged(ctx, askedRequirements); err != nil {
+		return err
+	}
+	noRules := rules.noneFor(r.turn.Dir)
 	method := "thread/start"
 	if r.turn.Resume != "" {
 		method = "thread/resume"
 	}
 	var opened threadReply
-	if err := r.await(ctx, r.request(method, readOnlyThread(r.turn, user, cli.Env)), &opened); err != nil {
+	if err := r.await(ctx, r.request(method, readOnlyThread(r.turn, user, cli.Env, noRules)), &opened); err != nil {
 		return err
 	}
 	switch id := opened.Thread.ID; {
@@ -89,6 +95,11 @@ func (r *run) openThread(ctx context.Context, cli backends.CLI) error {
 	}
 	if err := opened.confirmReadOnly(); err != nil {
 		return err
+	}
+	// Codex read its rules after we looked for them.
+	if noRules && !rules.noneFor(r.turn.Dir) {
+		return contract.Errorf(contract.SandboxUnavailable,
+			"Codex's command rules changed while the turn was starting, so it was refused. Try again.")
 	}
 	if err := r.confirmSandbox(ctx, triedSandbox); err != nil {
 		return err

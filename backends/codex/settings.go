@@ -24,6 +24,8 @@ type settings struct {
 	Providers map[string]provider    `json:"model_providers" toml:"model_providers"`
 	Profile   string                 `json:"default_permissions" toml:"-"`
 	Profiles  map[string]userProfile `json:"permissions" toml:"-"`
+	// layers are where config/read found all this.
+	layers []layer
 }
 
 type userProfile struct {

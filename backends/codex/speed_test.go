@@ -12,9 +12,17 @@ import (
 )
 
 // BenchmarkTurn reports a turn's time as a fraction of that of `codex exec`, on
-// the same instant model.
+// the same instant model. Allow rules make it slower, since they must be confined.
 func BenchmarkTurn(b *testing.B) {
-	w := world.Live(b, "codex")
+	b.Run("plain", func(b *testing.B) { compareWithExec(b, world.Live(b, "codex")) })
+	b.Run("allow-rules", func(b *testing.B) {
+		w := world.Live(b, "codex")
+		w.Write(inCodexHome(w, "rules/default.rules"), allowTouch)
+		compareWithExec(b, w)
+	})
+}
+
+func compareWithExec(b *testing.B, w *world.World) {
 	cli := find(b, w)
 	timeOf := func(run func() error) time.Duration {
 		began := time.Now()
