@@ -47,16 +47,11 @@ func (e *Engine) SessionResult(ctx context.Context, caller Caller, request Sessi
 	return e.onSession(ctx, caller, request, func(ctx context.Context, root, handle string) (*result.Result, error) {
 		patience, stop := caller.patience(ctx, started)
 		defer stop()
-		outcome, err := e.jobs.Result(patience, root, handle, func(line string) { caller.report(line) })
-		switch {
-		case err != nil:
-			return nil, err
-		case outcome.State != result.Running:
-			return outcome, outcome.Seek(keyword(request.Cursor))
-		case ctx.Err() != nil:
+		outcome, err := e.jobs.Result(patience, root, handle, keyword(request.Cursor), func(line string) { caller.report(line) })
+		if err == nil && outcome.State == result.Running && ctx.Err() != nil {
 			return nil, contract.Errorf(contract.Aborted, "The wait was cancelled. The work of %s was not.", handle)
 		}
-		return outcome, nil
+		return outcome, err
 	})
 }
 

@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,7 @@ const (
 	maxTotalHistory = 100 << 20
 	sweepSlack      = 10 << 20
 	sweepInterval   = time.Hour
+	sweepRetry      = 5 * time.Minute
 
 	sweepLockFile = "sweep.lock"
 	sweptFile     = "swept"
@@ -54,7 +56,8 @@ func (s *Store) Sweep(ctx context.Context) {
 		return
 	}
 	defer func() { _ = held.Release() }()
-	_ = os.Remove(filepath.Join(s.folder, sweptFile))
+	// A sweep that is cut short is repeated soon, but not after every turn.
+	s.nextSweepIn(sweepRetry)
 	_ = os.Remove(filepath.Join(s.folder, tallyFile))
 
 	type history struct {
@@ -64,9 +67,12 @@ func (s *Store) Sweep(ctx context.Context) {
 	}
 	var histories []history
 	var total int64
-	for _, session := range s.all() {
+	// In a new order each time, so that sweeps which are cut short add up.
+	all := s.all()
+	rand.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	for _, session := range all {
 		if ctx.Err() != nil {
-			return
+			break
 		}
 		changed := session.changed()
 		if session.expired(changed) {
@@ -87,7 +93,16 @@ func (s *Store) Sweep(ctx context.Context) {
 			}
 		})
 	}
-	_ = touch(filepath.Join(s.folder, sweptFile))
+	if ctx.Err() == nil {
+		s.nextSweepIn(sweepInterval)
+	}
+}
+
+func (s *Store) nextSweepIn(wait time.Duration) {
+	// Without the mark, sweeps only come more often.
+	mark, at := filepath.Join(s.folder, sweptFile), time.Now().Add(wait-sweepInterval)
+	_ = touch(mark)
+	_ = os.Chtimes(mark, at, at)
 }
 
 func (s *Store) all() []Session {

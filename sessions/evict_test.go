@@ -115,6 +115,14 @@ func TestSweepIsHourlyAndRepeatedIfCutShort(t *testing.T) {
 	if store.Sweep(ended); !exists(old.folder) {
 		t.Fatal("a cancelled sweep went on")
 	}
+	if store.Sweep(t.Context()); !exists(old.folder) {
+		t.Fatal("the very next turn paid for another sweep")
+	}
+	mark, err := os.Stat(filepath.Join(store.folder, sweptFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	backdate(t, filepath.Join(store.folder, sweptFile), time.Since(mark.ModTime())+sweepRetry+time.Second)
 	if store.Sweep(t.Context()); exists(old.folder) {
 		t.Fatal("the sweep was not repeated")
 	}

@@ -36,6 +36,8 @@ type Log struct {
 	session Session
 	stop    chan struct{}
 	done    chan struct{}
+	// urgent asks for a flush now.
+	urgent chan struct{}
 	// Only the flushing goroutine touches these until done.
 	liveErr, historyErr error
 
@@ -50,7 +52,7 @@ type Log struct {
 // BeginRun opens a run. cancel is called if another process asks for that.
 // Failures to save come from Close, since they must not stop the run.
 func (l *Lease) BeginRun(cancel func()) *Log {
-	log := &Log{session: l.Session, stop: make(chan struct{}), done: make(chan struct{})}
+	log := &Log{session: l.Session, stop: make(chan struct{}), done: make(chan struct{}), urgent: make(chan struct{}, 1)}
 	for _, name := range []string{liveFile, cancelFile, collectedFile} {
 		if err := os.Remove(l.file(name)); !errors.Is(err, fs.ErrNotExist) {
 			log.liveErr = cmp.Or(log.liveErr, err)
@@ -68,6 +70,7 @@ func (l *Lease) BeginRun(cancel func()) *Log {
 				log.flush()
 				return
 			case <-ticker.C:
+			case <-log.urgent:
 			}
 			log.flush()
 			if exists(l.file(cancelFile)) {
@@ -91,6 +94,12 @@ func (l *Log) Emit(event contract.Event) {
 		return
 	case contract.EventActivity:
 		event.Text = security.Clean(event.Text)
+	case contract.EventStarted:
+		// Without this id, a session that crashes now could not be continued.
+		select {
+		case l.urgent <- struct{}{}:
+		default:
+		}
 	}
 	l.live = append(l.live, liveEvent{Kind: event.Kind, At: time.Now(), Text: event.Text})
 }

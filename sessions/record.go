@@ -63,8 +63,16 @@ type Record struct {
 	// Runs counts the runs that have ended. Result is the last one's.
 	Runs   int             `json:"runs"`
 	Result json.RawMessage `json:"result,omitempty"`
+	// Earlier is the last result that had an answer, if Result has none.
+	Earlier *Earlier `json:"earlier,omitempty"`
 	// Ended says why the session takes no more turns, as in "it was closed".
 	Ended string `json:"ended,omitempty"`
+}
+
+// Earlier is a result that a failed run after it must not cost.
+type Earlier struct {
+	Run    int             `json:"run"`
+	Result json.RawMessage `json:"result"`
 }
 
 // Continuable returns nil if the session takes new turns now.

@@ -16,10 +16,9 @@ const cancelPatience = 20 * time.Second
 // Resumable returns the record of a session that takes a new turn now. Begin
 // checks again, under the lease.
 func (m *Manager) Resumable(workspace, handle string) (sessions.Record, error) {
-	if job := m.local(workspace, handle); job != nil {
-		if job.Outcome().State == result.Running {
-			return sessions.Record{}, sessions.Busy(handle)
-		}
+	if job, running := m.local(workspace, handle); running {
+		return sessions.Record{}, sessions.Busy(handle)
+	} else if job != nil {
 		return sessions.Record{}, sessions.Record{Handle: handle, Ended: "it could not be saved"}.Continuable()
 	}
 	view, err := m.view(workspace, handle)
@@ -41,30 +40,49 @@ func (m *Manager) view(workspace, handle string) (sessions.View, error) {
 }
 
 // Result waits for a session's work until ctx ends, and returns its latest
-// result, which may be `running`. It never cancels the work.
-func (m *Manager) Result(ctx context.Context, workspace, handle string, progress func(string)) (*result.Result, error) {
-	job := m.local(workspace, handle)
+// result, which may be `running`. It never cancels the work. A cursor into a
+// stored result needs no wait.
+func (m *Manager) Result(ctx context.Context, workspace, handle, cursor string, progress func(string)) (*result.Result, error) {
+	if cursor != "" {
+		if view, err := m.view(workspace, handle); err == nil {
+			if page := outcomeAt(view, cursor); page != nil {
+				return page, nil
+			}
+		}
+	}
+	outcome, err := m.await(ctx, workspace, handle, progress)
+	// Another run may have begun in the moment after the one awaited.
+	for err == nil && outcome.State == result.Running && ctx.Err() == nil {
+		outcome, err = m.await(ctx, workspace, handle, progress)
+	}
+	if err != nil || outcome.State == result.Running {
+		return outcome, err
+	}
+	m.collect(workspace, handle)
+	return outcome, outcome.Seek(cursor)
+}
+
+func (m *Manager) await(ctx context.Context, workspace, handle string, progress func(string)) (*result.Result, error) {
+	job, _ := m.local(workspace, handle)
 	session, err := m.store.Open(workspace, handle)
 	if err == nil {
 		session.Await(ctx, progress)
 	}
-	var outcome *result.Result
 	if job != nil {
 		select {
 		case <-job.done:
 		case <-ctx.Done():
 		}
-		outcome, err = job.Outcome(), nil
-	} else if err == nil {
-		var view sessions.View
-		if view, err = session.View(); err == nil {
-			outcome, err = outcomeOf(view)
-		}
+		return job.Outcome(), nil
 	}
-	if err == nil && outcome.State != result.Running {
-		m.collect(workspace, handle)
+	if err != nil {
+		return nil, err
 	}
-	return outcome, err
+	view, err := session.View()
+	if err != nil {
+		return nil, err
+	}
+	return outcomeOf(view)
 }
 
 // Cancel stops a session's work, in whichever process, and returns once that
@@ -73,9 +91,8 @@ func (m *Manager) Cancel(ctx context.Context, workspace, handle string) (*result
 	ctx, stop := context.WithTimeoutCause(ctx, cancelPatience, contract.Errorf(contract.Timeout,
 		"The work of %s was asked to stop, and has not yet. The process that runs it may be suspended.", handle))
 	defer stop()
-	var wasRunning bool
-	if job := m.local(workspace, handle); job != nil {
-		wasRunning = job.Outcome().State == result.Running
+	job, wasRunning := m.local(workspace, handle)
+	if job != nil {
 		job.cancel()
 	} else {
 		session, err := m.store.Open(workspace, handle)
@@ -90,7 +107,7 @@ func (m *Manager) Cancel(ctx context.Context, workspace, handle string) (*result
 	if !wasRunning {
 		return &result.Result{Answer: "Nothing was running in " + handle + "."}, nil
 	}
-	last, err := m.Result(ctx, workspace, handle, func(string) {})
+	last, err := m.await(ctx, workspace, handle, func(string) {})
 	if err = errors.Join(err, context.Cause(ctx)); err != nil {
 		return nil, err
 	}
@@ -98,12 +115,18 @@ func (m *Manager) Cancel(ctx context.Context, workspace, handle string) (*result
 	outcome.Answer = "Cancelled. `session result` has the work so far."
 	if last.Error == nil && last.State != result.Running {
 		outcome.Answer = "The work finished before it could be cancelled. `session result` has its answer."
+	} else {
+		m.collect(workspace, handle)
 	}
 	return outcome, nil
 }
 
 // Close ends a session for good. With deleteHistory, its text goes too.
 func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHistory bool) (*result.Result, error) {
+	job, running := m.local(workspace, handle)
+	if job != nil && !running && m.dropUnsaved(handle) && job.lease == nil {
+		return &result.Result{Answer: "Closed. The session had never been stored."}, nil
+	}
 	lease, err := m.acquire(ctx, workspace, handle)
 	if err != nil {
 		return nil, err
@@ -113,7 +136,7 @@ func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHis
 	outcome := about(lease.Record)
 	outcome.Answer = "Closed."
 	if deleteHistory {
-		lease.Record.Title, lease.Record.Result = "(deleted)", nil
+		lease.Record.Title, lease.Record.Result, lease.Record.Earlier = "(deleted)", nil, nil
 		outcome.Answer = "Closed, and its history and result deleted. The CLI keeps a transcript of its own."
 		err = lease.DeleteHistory()
 	}

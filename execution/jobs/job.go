@@ -3,7 +3,6 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"time"
 
 	"coagent8/execution/result"
@@ -99,7 +98,7 @@ func (m *Manager) acquire(ctx context.Context, workspace, handle string) (*sessi
 		return lease, err
 	}
 	outcome := interrupted(lease.Record, *open)
-	if err := lease.EndRun(encode(outcome)); err != nil {
+	if err := endRun(lease, outcome); err != nil {
 		_ = lease.Release()
 		return nil, contract.Errorf(contract.HistoryError,
 			"The session %s cannot be saved (%v). Free some disk space, or call again without the handle.", handle, err)
@@ -156,18 +155,10 @@ func (j *Job) End(outcome *result.Result) {
 		if err := j.log.Close(); err != nil {
 			outcome.Warn("The history is incomplete: " + err.Error())
 		}
-		failure = j.lease.EndRun(encode(outcome))
+		failure = endRun(j.lease, outcome)
 	}
 	// Whoever sees the lease free must also see what this process remembers.
 	j.manager.ended(j, outcome, failure)
-}
-
-func encode(outcome *result.Result) []byte {
-	encoded, err := json.Marshal(outcome)
-	if err != nil {
-		panic(err) // Our own types always encode.
-	}
-	return encoded
 }
 
 // Done is closed once the job has ended, and its session is free.

@@ -51,10 +51,9 @@ func (r reminder) stale() bool {
 func NewManager(store *sessions.Store) *Manager { return &Manager{store: store} }
 
 func (m *Manager) began(job *Job) {
+	m.dropUnsaved(job.opening.Handle)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.forget(job.opening.Handle)
-	m.unsaved = slices.DeleteFunc(m.unsaved, func(old *Job) bool { return old.opening.Handle == job.opening.Handle })
 	m.running = append(m.running, job)
 }
 
@@ -85,15 +84,33 @@ func (m *Manager) ended(job *Job, outcome *result.Result, failure error) {
 func latest[T any](items []T) []T { return slices.Delete(items, 0, max(0, len(items)-maxRemembered)) }
 
 // local returns this process's job, if it is running or could not be saved.
-func (m *Manager) local(workspace, handle string) *Job {
+func (m *Manager) local(workspace, handle string) (job *Job, running bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, job := range slices.Concat(m.running, m.unsaved) {
-		if job.opening.Handle == handle && job.opening.Workspace == workspace {
-			return job
-		}
+	same := func(job *Job) bool { return job.opening.Handle == handle && job.opening.Workspace == workspace }
+	if at := slices.IndexFunc(m.running, same); at >= 0 {
+		return m.running[at], true
 	}
-	return nil
+	at := slices.IndexFunc(m.unsaved, same)
+	if at < 0 {
+		return nil, false
+	}
+	// Another process may since have continued or closed the session.
+	if view, err := m.view(workspace, handle); err == nil && (view.Running || view.Runs > m.unsaved[at].outcome.Run || view.Ended != "") {
+		m.unsaved = slices.Delete(m.unsaved, at, at+1)
+		return nil, false
+	}
+	return m.unsaved[at], false
+}
+
+// dropUnsaved reports whether there was such a result.
+func (m *Manager) dropUnsaved(handle string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.forget(handle)
+	before := len(m.unsaved)
+	m.unsaved = slices.DeleteFunc(m.unsaved, func(old *Job) bool { return old.opening.Handle == handle })
+	return len(m.unsaved) < before
 }
 
 // forget needs m.mu.

@@ -36,7 +36,7 @@ func interrupted(record sessions.Record, open sessions.OpenRun) *result.Result {
 		advice = "Ask again, without the handle."
 	}
 	return outcome.Fail(contract.Errorf(contract.Aborted,
-		"The work was interrupted: the coagent8 process that ran it has ended. Any text below is partial. %s", advice))
+		"The work was interrupted: the coagent8 process that ran it has ended, or could not save the result. Any text below is partial. %s", advice))
 }
 
 // outcomeOf returns the latest result of a stored session, with its state now.
@@ -61,4 +61,40 @@ func outcomeOf(view sessions.View) (*result.Result, error) {
 		outcome.State = stateOf(view.Record)
 	}
 	return outcome, nil
+}
+
+// endRun stores an outcome. One with no answer keeps the last answer in reach.
+func endRun(lease *sessions.Lease, outcome *result.Result) error {
+	record := &lease.Record
+	if outcome.Body() != "" {
+		record.Earlier = nil
+	} else if last := new(result.Result); json.Unmarshal(record.Result, last) == nil && last.Body() != "" {
+		record.Earlier = &sessions.Earlier{Run: record.Runs, Result: record.Result}
+	}
+	if record.Earlier != nil {
+		outcome.Notice("The answer before this is kept: call `session` with action=result and cursor=%s", result.Cursor(record.Earlier.Run, 0))
+	}
+	encoded, err := json.Marshal(outcome)
+	if err != nil {
+		return err
+	}
+	return lease.EndRun(encoded)
+}
+
+// outcomeAt returns the stored result that a cursor points into, or nil.
+func outcomeAt(view sessions.View, cursor string) *result.Result {
+	kept := []sessions.Earlier{{Run: view.Runs, Result: view.Result}}
+	if view.Earlier != nil {
+		kept = append(kept, *view.Earlier)
+	}
+	for _, stored := range kept {
+		outcome := &result.Result{Run: stored.Run}
+		if json.Unmarshal(stored.Result, outcome) == nil && outcome.Seek(cursor) == nil {
+			if outcome.State = stateOf(view.Record); view.Running {
+				outcome.State = result.Running
+			}
+			return outcome
+		}
+	}
+	return nil
 }

@@ -44,8 +44,11 @@ func (r *Result) cutNotice(shown, whole int) string {
 	if r.Handle == "" {
 		return notice
 	}
-	return fmt.Sprintf("%s For the rest, call `session` with action=result, this handle and cursor=%d-%d", notice, r.Run, shown)
+	return fmt.Sprintf("%s For the rest, call `session` with action=result, this handle and cursor=%s", notice, Cursor(r.Run, shown))
 }
+
+// Cursor names a byte of the Body of one of a session's results.
+func Cursor(run, offset int) string { return fmt.Sprintf("%d-%d", run, offset) }
 
 // Seek makes the text start at a cursor from an earlier Page. The empty cursor
 // is the start.
@@ -56,7 +59,7 @@ func (r *Result) Seek(cursor string) error {
 	var run, offset int
 	_, _ = fmt.Sscanf(cursor, "%d-%d", &run, &offset) // Printing it again tests it.
 	body := r.Body()
-	switch wellFormed := cursor == fmt.Sprintf("%d-%d", run, offset); {
+	switch wellFormed := cursor == Cursor(run, offset); {
 	case wellFormed && run != r.Run:
 		return contract.BadArgument("That cursor is for another result of this session. Ask again without it, or read the session's history.")
 	case !wellFormed || offset < 0 || offset >= len(body) || !utf8.RuneStart(body[offset]):
