@@ -44,6 +44,8 @@ type Traits struct {
 	InstallHint, LoginHint string
 	// HostNames are the MCP client names under which this CLI calls us.
 	HostNames []string
+	// HostVariable is set in the commands that this CLI runs.
+	HostVariable string
 	// HostPatience is how long a tool call may take, safely, when this CLI is
 	// the host and has its default settings. Zero is no limit.
 	HostPatience time.Duration

@@ -28,7 +28,8 @@ type call struct {
 	started time.Time
 	grace   time.Duration
 	cancel  func()
-	// cleanups are added only before the work starts.
+	// warnings and cleanups are added only before the work starts.
+	warnings []string
 	cleanups []func()
 }
 
@@ -42,7 +43,7 @@ func (c *call) end() {
 
 // finish adds what is true of the whole call.
 func (c *call) finish(outcome *result.Result) *result.Result {
-	outcome.Warn(c.config.Warnings...)
+	outcome.Warn(slices.Concat(c.warnings, c.config.Warnings, c.planner.Prices.Warnings())...)
 	outcome.DurationMS = time.Since(c.started).Milliseconds()
 	return outcome
 }
@@ -57,7 +58,18 @@ func (c *call) want(common Common) (turn.Want, error) {
 		return want, contract.Errorf(contract.SessionInvalid,
 			"The session %s is a conversation with %s, not %s. Leave out the backend or the handle.", kept.Handle, kept.Backend, want.Backend)
 	}
-	return turn.Want{Backend: kept.Backend, Model: cmp.Or(want.Model, kept.Model), Effort: cmp.Or(want.Effort, kept.Effort), Resumed: true}, nil
+	want.Backend, want.Model, want.KeptEffort, want.Resumed = kept.Backend, cmp.Or(want.Model, kept.Model), kept.Effort, true
+	return want, nil
+}
+
+// loadPolicy reads the configuration and the prices as they are now.
+func (c *call) loadPolicy() error {
+	loaded, err := c.engine.loadConfig()
+	if err != nil {
+		return err
+	}
+	c.config, c.planner = loaded, c.engine.planner(loaded, c.caller, c.workspace.Root)
+	return nil
 }
 
 // progress tells the caller, and any process that awaits the job.
@@ -89,12 +101,7 @@ func (c *call) converse(ctx context.Context, job *jobs.Job, plan turn.Plan, inpu
 		}
 		last = event.Kind
 	}
-	reply, err := c.engine.runner.Run(ctx, plan, input)
-	if !contract.HasCode(err, contract.SessionInvalid) {
-		job.Record.Conversation = cmp.Or(reply.Conversation, job.Record.Conversation)
-	}
-	outcome := &result.Result{Answer: reply.Answer, Backend: id, Model: reply.Model, Usage: reply.Usage}
-	outcome.Warn(plan.Warnings...)
-	outcome.Warn(reply.Warnings...)
-	return outcome.Fail(err)
+	outcome, conversation := c.engine.runner.Run(ctx, plan, input)
+	job.Record.Conversation = cmp.Or(conversation, job.Record.Conversation)
+	return outcome
 }

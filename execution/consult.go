@@ -7,6 +7,7 @@ import (
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
+	"coagent8/models"
 )
 
 const consultKind = "consult"
@@ -33,7 +34,10 @@ func (e *Engine) Consult(ctx context.Context, caller Caller, request ConsultRequ
 		if err != nil {
 			return work{}, err
 		}
-		plan, err := c.planner.Plan(ctx, want)
+		plan, err := approved(ctx, c, func() (turn.Plan, []models.Need, error) {
+			plan, err := c.planner.Plan(ctx, want)
+			return plan, plan.Needs, err
+		})
 		asked := strings.Join(append([]string{request.Proposal}, request.Questions...), "\n")
 		return work{kind: consultKind, request: asked, lead: plan, run: func(ctx context.Context, job *jobs.Job) *result.Result {
 			return c.converse(ctx, job, plan, turn.Input{Dir: c.workspace.Root, Prompt: prompt})

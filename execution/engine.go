@@ -5,12 +5,14 @@ package execution
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"coagent8/backends"
 	"coagent8/execution/jobs"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
+	"coagent8/models"
 	"coagent8/security"
 	"coagent8/sessions"
 	"coagent8/storage/config"
@@ -18,12 +20,17 @@ import (
 
 // Engine serves calls. It is safe for concurrent use.
 type Engine struct {
-	env      security.Env
-	dir      string
-	paths    config.Paths
-	runner   *turn.Runner
-	sessions *sessions.Store
-	jobs     *jobs.Manager
+	env        security.Env
+	dir        string
+	version    string
+	paths      config.Paths
+	runner     *turn.Runner
+	sessions   *sessions.Store
+	jobs       *jobs.Manager
+	prices     *models.Prices
+	ledger     *models.Ledger
+	approvals  models.Approvals
+	refreshing atomic.Bool
 	// builtIn are the ids of the backends that need no configuration.
 	builtIn []string
 	// hostPatience is Traits.HostPatience by MCP client name.
@@ -44,15 +51,20 @@ type Options struct {
 	Env security.Env
 	// Dir is the workspace of calls for which nobody names one.
 	Dir string
+	// Version is coagent8's own, for reports.
+	Version string
 	// Backends are in the order that breaks ties in routing.
 	Backends []backends.Backend
 }
 
 // New starts nothing and reads nothing, so that a server comes up at once.
 func New(options Options) *Engine {
-	e := &Engine{env: options.Env, dir: options.Dir, hostPatience: map[string]time.Duration{}}
+	e := &Engine{env: options.Env, dir: options.Dir, version: options.Version, hostPatience: map[string]time.Duration{}}
 	e.paths, e.homeless = config.Locate(options.Env)
-	e.runner = turn.NewRunner(turn.Options{Env: e.env, Paths: e.paths, Backends: options.Backends})
+	e.prices = models.NewPrices(models.PricesOptions{Folder: e.paths.State("prices"), Env: e.env})
+	e.ledger = models.NewLedger(e.paths.State("usage"))
+	e.approvals = models.NewApprovals(e.paths.State("approvals.json"))
+	e.runner = turn.NewRunner(turn.Options{Env: e.env, Paths: e.paths, Ledger: e.ledger, Backends: options.Backends})
 	for _, backend := range options.Backends {
 		traits := backend.Traits()
 		e.builtIn = append(e.builtIn, traits.ID)
@@ -118,4 +130,33 @@ func (e *Engine) loadConfig() (*config.Config, error) {
 		return nil, e.homeless
 	}
 	return config.Load(e.paths.File, e.builtIn)
+}
+
+func (e *Engine) planner(settings *config.Config, caller Caller, workspace string) turn.Planner {
+	return turn.Planner{Runner: e.runner, Config: settings, Prices: e.prices.Table(), Workspace: workspace, Client: caller.Client}
+}
+
+func (e *Engine) checkNotNested() error {
+	if e.env.Nested() {
+		return contract.Errorf(contract.NestedTurn,
+			"This agent was itself started by coagent8, and may not start another. Answer with what you have.")
+	}
+	return nil
+}
+
+// refreshPricesSoon fetches stale prices beside a call, for the calls after it.
+func (e *Engine) refreshPricesSoon() {
+	if !e.prices.Stale() || !e.refreshing.CompareAndSwap(false, true) {
+		return
+	}
+	done, err := e.admit()
+	if err != nil {
+		return
+	}
+	go func() {
+		defer done()
+		defer e.refreshing.Store(false)
+		defer contract.Recover(&err)
+		_ = e.prices.Refresh(e.life) // The older prices stay, and each result shows their date.
+	}()
 }

@@ -21,6 +21,8 @@ type Caller struct {
 	// Progress receives one clean line on what is happening now. It may be
 	// called concurrently, and must not block.
 	Progress func(string)
+	// Ask puts a question to the user, never to a model.
+	Ask func(context.Context, Question) Answer
 	// MaxWait is how long the caller can wait. Work that takes longer gives a
 	// `running` result, and goes on. Zero is no limit.
 	MaxWait time.Duration
@@ -47,6 +49,8 @@ func (c Caller) patience(parent context.Context, began time.Time) (context.Conte
 // optional.
 type Common struct {
 	Backend, Model, Effort string
+	// PriceBelow is an exclusive limit, in USD per million output tokens.
+	PriceBelow *float64
 	// Session is the handle of the session to continue.
 	Session string
 	// Async returns a `running` result as soon as the work has started.
@@ -57,7 +61,7 @@ type Common struct {
 }
 
 func (c Common) want() turn.Want {
-	return turn.Want{Backend: keyword(c.Backend), Model: strings.TrimSpace(c.Model), Effort: keyword(c.Effort)}
+	return turn.Want{Backend: keyword(c.Backend), Model: strings.TrimSpace(c.Model), Effort: keyword(c.Effort), PriceBelow: c.PriceBelow}
 }
 
 func keyword(word string) string { return strings.ToLower(strings.TrimSpace(word)) }

@@ -42,18 +42,18 @@ func (e *Engine) serve(request context.Context, caller Caller, common Common, li
 	if err != nil {
 		return result.Failure(err)
 	}
-	approved, err := prepare(ctx, c)
+	task, err := prepare(ctx, c)
 	if err != nil {
 		return c.finish(result.Failure(err))
 	}
-	job, err := c.begin(ctx, c.session.Handle, approved)
+	job, err := c.begin(ctx, c.session.Handle, task)
 	if err != nil {
 		return c.finish(result.Failure(err))
 	}
 	handedOver = true
 	go func() {
 		defer c.end()
-		c.perform(ctx, job, approved)
+		c.perform(ctx, job, task)
 		e.sweep()
 	}()
 
@@ -73,9 +73,8 @@ func (e *Engine) serve(request context.Context, caller Caller, common Common, li
 // open fills in the call, and returns its budget.
 func (c *call) open(life context.Context, common Common, limits timeLimits) (context.Context, error) {
 	e := c.engine
-	if e.env.Nested() {
-		return nil, contract.Errorf(contract.NestedTurn,
-			"This agent was itself started by coagent8, and may not start another. Answer with what you have.")
+	if err := e.checkNotNested(); err != nil {
+		return nil, err
 	}
 	done, err := e.admit()
 	if err != nil {
@@ -88,13 +87,13 @@ func (c *call) open(life context.Context, common Common, limits timeLimits) (con
 	}
 	c.onEnd(stop)
 	c.grace = grace
-	if c.config, err = e.loadConfig(); err != nil {
-		return nil, err
-	}
 	if c.workspace, err = e.resolveWorkspace(ctx, c.caller, common.Workspace); err != nil {
 		return nil, err
 	}
-	c.planner = turn.Planner{Runner: e.runner, Config: c.config, Workspace: c.workspace.Root, Client: c.caller.Client}
+	if err := c.loadPolicy(); err != nil {
+		return nil, err
+	}
+	e.refreshPricesSoon()
 	if handle := keyword(common.Session); handle != "" {
 		c.session, err = e.jobs.Resumable(c.workspace.Root, handle)
 	}
@@ -102,18 +101,18 @@ func (c *call) open(life context.Context, common Common, limits timeLimits) (con
 }
 
 // begin takes the lease of the session with that handle, or of a new one.
-func (c *call) begin(ctx context.Context, handle string, approved work) (*jobs.Job, error) {
+func (c *call) begin(ctx context.Context, handle string, task work) (*jobs.Job, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	return c.engine.jobs.Begin(ctx, jobs.Spec{
-		Workspace: c.workspace.Root, Handle: handle, Kind: approved.kind, Request: approved.request,
-		Backend: approved.lead.Traits.ID, Model: approved.lead.Model, Effort: approved.lead.Effort, Cancel: c.cancel,
+		Workspace: c.workspace.Root, Handle: handle, Kind: task.kind, Request: task.request,
+		Backend: task.lead.Traits.ID, Model: task.lead.Model, Effort: task.lead.Effort, Cancel: c.cancel,
 	})
 }
 
 // perform runs the work, and ends its job even after a panic.
-func (c *call) perform(ctx context.Context, job *jobs.Job, approved work) {
+func (c *call) perform(ctx context.Context, job *jobs.Job, task work) {
 	var outcome *result.Result
 	var bug error
 	defer func() {
@@ -123,7 +122,7 @@ func (c *call) perform(ctx context.Context, job *jobs.Job, approved work) {
 		job.End(c.finish(outcome))
 	}()
 	defer contract.Recover(&bug)
-	outcome = approved.run(ctx, job)
+	outcome = task.run(ctx, job)
 }
 
 func (e *Engine) resolveWorkspace(ctx context.Context, caller Caller, path string) (workspace.Workspace, error) {

@@ -35,6 +35,8 @@ func listOf(description string) property {
 	return property{Type: "array", Description: description, Items: &property{Type: "string"}}
 }
 
+func numberOf(description string) property { return property{Type: "number", Description: description} }
+
 func booleanOf(description string) property {
 	return property{Type: "boolean", Description: description}
 }

@@ -80,7 +80,7 @@ func (s *server) resume(ctx context.Context, request *sdk.CallToolRequest) *sdk.
 		x.cancel()
 	}
 	return s.reply(result.Failure(contract.Errorf(contract.PolicyDenied,
-		"This answer belongs to no open question: it is late, used already, or for another call. Nothing was run. Make the call again.")))
+		"This answer belongs to no open question: it is late, used already, or for another call. Nothing was run. Make the call again; if its form fails, the user can run `coagent8 approve`.")))
 }
 
 // attend serves one request, until the call ends or has a question.
@@ -105,6 +105,9 @@ func (x *exchange) caller() execution.Caller {
 	caller := execution.Caller{Root: x.root, Progress: x.progress.set}
 	if client := x.first.ClientInfo(); client != nil {
 		caller.Client = client.Name
+	}
+	if x.showsForms() {
+		caller.Ask = x.ask
 	}
 	caller.MaxWait = *cmp.Or(x.server.maxWait, new(x.server.engine.HostPatience(caller.Client)))
 	return caller

@@ -30,7 +30,9 @@ type tool struct {
 // runFunc serves a call whose arguments have passed the tool's schema.
 type runFunc func(context.Context, *execution.Engine, execution.Caller, json.RawMessage) (*result.Result, error)
 
-func tools() []*tool { return []*tool{consultTool(), sessionTool(), cancelTool()} }
+func tools() []*tool {
+	return []*tool{consultTool(), sessionTool(), cancelTool(), doctorTool(), issueTool()}
+}
 
 func (t *tool) inputSchema() inputSchema {
 	return inputSchema{Type: "object", Properties: t.properties, Required: t.required}
@@ -54,31 +56,33 @@ func typed[A any](run func(context.Context, *execution.Engine, execution.Caller,
 // commonArguments are shared by the tools that run turns. Integers are float64,
 // since JSON Schema counts 1e3 and 1000.0 as integers and encoding/json does not.
 type commonArguments struct {
-	Backend   string  `json:"backend"`
-	Model     string  `json:"model"`
-	Effort    string  `json:"reasoning_effort"`
-	Session   string  `json:"session_handle"`
-	Mode      string  `json:"mode"`
-	TimeoutMS float64 `json:"timeout_ms"`
-	Workspace string  `json:"workspace_path"`
+	Backend    string   `json:"backend"`
+	Model      string   `json:"model"`
+	Effort     string   `json:"reasoning_effort"`
+	PriceBelow *float64 `json:"output_price_below"`
+	Session    string   `json:"session_handle"`
+	Mode       string   `json:"mode"`
+	TimeoutMS  float64  `json:"timeout_ms"`
+	Workspace  string   `json:"workspace_path"`
 }
 
 func (a commonArguments) common() execution.Common {
 	return execution.Common{
-		Backend: a.Backend, Model: a.Model, Effort: a.Effort, Session: a.Session, Async: a.Mode == "async",
+		Backend: a.Backend, Model: a.Model, Effort: a.Effort, PriceBelow: a.PriceBelow, Session: a.Session, Async: a.Mode == "async",
 		Timeout: time.Duration(a.TimeoutMS) * time.Millisecond, Workspace: a.Workspace,
 	}
 }
 
 func withCommon(maxTimeout time.Duration, own map[string]property) map[string]property {
 	properties := map[string]property{
-		"backend":          stringOf("auto (default), smart_quota, codex, claude, agy"),
-		"model":            stringOf("Omit unless the user named one"),
-		"reasoning_effort": stringOf(""),
-		"session_handle":   stringOf("Continue it"),
-		"mode":             oneOf("sync", "async"),
-		"timeout_ms":       integerIn(execution.MinTimeout.Milliseconds(), maxTimeout.Milliseconds()),
-		"workspace_path":   stringOf(""),
+		"backend":            stringOf("auto (default), smart_quota, codex, claude, agy"),
+		"model":              stringOf("Omit unless the user named one"),
+		"reasoning_effort":   stringOf(""),
+		"output_price_below": numberOf("USD per million output tokens"),
+		"session_handle":     stringOf("Continue it"),
+		"mode":               oneOf("sync", "async"),
+		"timeout_ms":         integerIn(execution.MinTimeout.Milliseconds(), maxTimeout.Milliseconds()),
+		"workspace_path":     stringOf(""),
 	}
 	maps.Copy(properties, own)
 	return properties

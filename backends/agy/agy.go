@@ -32,6 +32,7 @@ func (backend) Traits() backends.Traits {
 		InstallHint:   "Install it with `curl -fsSL https://antigravity.google/cli/install.sh | bash`, or in PowerShell with `irm https://antigravity.google/cli/install.ps1 | iex`.",
 		LoginHint:     loginHint,
 		HostPatience:  170 * time.Second,
+		HostVariable:  "ANTIGRAVITY_AGENT",
 		HostNames:     []string{"antigravity-client"},
 		Command:       "agy",
 		PathVariable:  "AGY_PATH",

@@ -28,6 +28,7 @@ func (backend) Traits() backends.Traits {
 		Enforced:         true,
 		InstallHint:      installHint,
 		LoginHint:        loginHint,
+		HostVariable:     "CLAUDECODE",
 		HostNames:        []string{"claude-code"},
 		InstructionFiles: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
 		Command:          "claude",

@@ -30,6 +30,7 @@ func (backend) Traits() backends.Traits {
 		InstallHint:      installHint,
 		LoginHint:        loginHint,
 		HostPatience:     280 * time.Second,
+		HostVariable:     "CODEX_THREAD_ID",
 		HostNames:        []string{"codex-mcp-client"},
 		MaxPromptChars:   maxPromptChars,
 		InstructionFiles: []string{"AGENTS.override.md", "AGENTS.md"},

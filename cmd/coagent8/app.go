@@ -17,6 +17,7 @@ import (
 // Exit codes.
 const (
 	exitDone        = 0
+	exitNo          = 1
 	exitUsage       = 2
 	exitError       = 3
 	exitInterrupted = 130
@@ -48,7 +49,8 @@ func (a *app) root() *cobra.Command {
 			return a.serve(command.Context(), nil)
 		},
 	}
-	root.AddCommand(a.consultCommand(), a.sessionCommand(), a.cancelCommand(), a.mcpCommand(), a.versionCommand())
+	root.AddCommand(a.consultCommand(), a.sessionCommand(), a.cancelCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
+	root.AddCommand(a.doctorCommand(), a.modelsCommand(), a.usageCommand(), a.issueCommand())
 	return root
 }
 
@@ -80,6 +82,8 @@ func (a *app) show(outcome *result.Result) {
 		a.exit, out = exitUsage, os.Stderr
 	case outcome.Error != nil:
 		a.exit = exitError
+	case outcome.Negative:
+		a.exit = exitNo
 	}
 	if a.json {
 		a.print(os.Stdout, outcome.JSON())

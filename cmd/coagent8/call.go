@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +18,7 @@ func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	flags.StringVarP(&common.Backend, "backend", "b", "", "auto (default), smart_quota, codex, claude or agy")
 	flags.StringVarP(&common.Model, "model", "m", "", "model id or alias (default: the backend's own)")
 	flags.StringVar(&common.Effort, "reasoning-effort", "", "an effort that the model lists, such as high")
+	dollarsFlag(command, &common.PriceBelow, "output-price-below", "use only a model under this many `USD` per million output tokens")
 	flags.DurationVar(&common.Timeout, "timeout", 0, "limit for the whole call, such as 10m")
 	flags.StringVarP(&common.Session, "session", "s", "", "continue the session with this handle")
 	flags.Func("mode", "only sync: work ends with its process", func(mode string) error {
@@ -32,6 +35,17 @@ func (a *app) jsonFlag(command *cobra.Command) {
 	command.Flags().BoolVar(&a.json, "json", false, "print one JSON object")
 }
 
+// dollarsFlag leaves the amount nil unless the flag is given.
+func dollarsFlag(command *cobra.Command, amount **float64, name, usage string) {
+	command.Flags().Func(name, usage, func(value string) error {
+		parsed, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+		if *amount = &parsed; err != nil {
+			return errors.New("give a number, such as 2.5")
+		}
+		return nil
+	})
+}
+
 func workspaceFlag(command *cobra.Command, path *string) {
 	command.Flags().StringVarP(path, "workspace-path", "C", "", "the project's folder (default: the current one)")
 }
@@ -39,7 +53,14 @@ func workspaceFlag(command *cobra.Command, path *string) {
 // call runs one engine call with live progress, and shows its result.
 func (a *app) call(run func(execution.Caller) *result.Result) {
 	status := startStatus()
-	outcome := run(execution.Caller{Progress: status.set})
+	outcome := run(execution.Caller{Progress: status.set, Ask: func(ctx context.Context, question execution.Question) execution.Answer {
+		user := findKeyboard()
+		if user == nil {
+			return execution.Unanswered
+		}
+		defer status.pause()()
+		return user.approve(ctx, question)
+	}})
 	status.close()
 	a.show(outcome)
 }

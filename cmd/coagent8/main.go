@@ -34,7 +34,7 @@ func run() int {
 	env := security.Env(os.Environ())
 	dir, _ := os.Getwd() // A deleted directory is reported by the call that needs it.
 	engine := execution.New(execution.Options{
-		Env: env, Dir: dir,
+		Env: env, Dir: dir, Version: version(),
 		Backends: []backends.Backend{codex.New(), claude.New(), agy.New()},
 	})
 	defer engine.Close()

@@ -18,10 +18,10 @@ type statusLine struct {
 	started time.Time
 	stop    chan struct{}
 
-	mu      sync.Mutex
-	line    string
-	drawn   int
-	stopped bool
+	mu     sync.Mutex
+	line   string
+	drawn  int
+	hidden bool
 }
 
 // startStatus shows nothing unless standard error is a terminal.
@@ -54,7 +54,7 @@ func (s *statusLine) set(line string) {
 func (s *statusLine) draw() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopped {
+	if s.hidden {
 		return
 	}
 	width, _, err := term.GetSize(int(os.Stderr.Fd()))
@@ -75,10 +75,20 @@ func (s *statusLine) erase() {
 	}
 }
 
-func (s *statusLine) close() {
+// pause clears the line, until resume is called.
+func (s *statusLine) pause() (resume func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.stopped = true
-	close(s.stop)
+	s.hidden = true
 	s.erase()
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.hidden = false
+	}
+}
+
+func (s *statusLine) close() {
+	s.pause()
+	close(s.stop)
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"coagent8/internal/text"
+	"coagent8/models"
 	"coagent8/security"
 )
 
@@ -23,6 +24,7 @@ func (r *Result) footer() []string {
 		}
 	}
 	add("CoAgent8", r.identity())
+	add("Price", r.price())
 	add("Usage", r.usage())
 	add("Notice", r.Notices...)
 	add("Warning", r.Warnings...)
@@ -51,7 +53,22 @@ func (r *Result) usage() string {
 	if r.Usage == nil {
 		return ""
 	}
-	return fmt.Sprintf("%d input (%d cached) - %d output tokens", r.Usage.Input, r.Usage.Cached, r.Usage.Output)
+	cost := "unknown"
+	if r.Usage.CostUSD != nil {
+		cost = "~" + models.Dollars(*r.Usage.CostUSD) + " USD"
+	}
+	return fmt.Sprintf("%d input (%d cached) - %d output tokens - list price %s", r.Usage.Input, r.Usage.Cached, r.Usage.Output, cost)
+}
+
+func (r *Result) price() string {
+	if r.Price == nil {
+		return ""
+	}
+	price := models.Price{Match: models.Exact, Output: r.Price.OutputUSD}
+	if r.Price.Approximate {
+		price.Match = models.Approximate
+	}
+	return fmt.Sprintf("%s (%s)", price.Describe(), r.Price.Source)
 }
 
 var (

@@ -28,23 +28,40 @@ type Result struct {
 
 	Backend string `json:"backend"`
 	// Model is the one that really ran, or "" if the CLI did not say.
-	Model      string          `json:"model"`
-	Handle     string          `json:"session_handle"`
-	State      State           `json:"state"`
-	DurationMS int64           `json:"duration_ms"`
-	Usage      *contract.Usage `json:"usage"`
+	Model      string `json:"model"`
+	Handle     string `json:"session_handle"`
+	State      State  `json:"state"`
+	DurationMS int64  `json:"duration_ms"`
+	Price      *Price `json:"price"`
+	Usage      *Usage `json:"usage"`
 
 	Notices  []string `json:"notices"`
 	Warnings []string `json:"warnings"`
 
 	// Pending has a line for each other piece of work that waits to be collected.
 	Pending []string `json:"-"`
+	// Negative says that the call ran, and its answer is no.
+	Negative bool `json:"-"`
 	// Run numbers the session's results, so that a cursor fits only this one.
 	Run int `json:"-"`
 	// Data, if set, is what JSON gives in the Result's place. It is a struct.
 	Data any `json:"-"`
 	// from is where in Body the text starts.
 	from int
+}
+
+// Price is the list price of the model that ran.
+type Price struct {
+	OutputUSD   float64 `json:"output_usd_per_million"`
+	Approximate bool    `json:"approximate"`
+	Source      string  `json:"source"`
+}
+
+// Usage is the tokens of a call's turns, and what they cost at list prices.
+type Usage struct {
+	contract.Usage
+	// CostUSD is nil if the price of any turn is unknown.
+	CostUSD *float64 `json:"list_price_usd"`
 }
 
 // Failure returns a result that is only an error.

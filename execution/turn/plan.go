@@ -3,13 +3,15 @@ package turn
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
+	"unicode"
 
-	"coagent8/backends"
 	"coagent8/internal/contract"
 	"coagent8/internal/schema"
-	"coagent8/security"
+	"coagent8/internal/text"
+	"coagent8/models"
 	"coagent8/storage/config"
 )
 
@@ -20,10 +22,11 @@ const Auto = "auto"
 const SmartQuota = "smart_quota"
 
 // Planner plans the turns of one call, against one snapshot of the
-// configuration.
+// configuration and the prices.
 type Planner struct {
 	Runner *Runner
 	Config *config.Config
+	Prices models.Table
 	// Workspace is the top folder of the call's workspace.
 	Workspace string
 	// Client is the MCP client's name, if there is one.
@@ -36,89 +39,137 @@ type Want struct {
 	// Resumed says that an empty Model means the conversation's own, whatever the
 	// default has since become.
 	Resumed bool
+	// KeptEffort is the session's, which holds if the model has it.
+	KeptEffort string
+	// PriceBelow is an exclusive limit, in USD per million output tokens.
+	PriceBelow *float64
 }
 
 // Routed reports whether the choice of backend is ours.
 func (w Want) Routed() bool { return w.Backend == "" || w.Backend == Auto || w.Backend == SmartQuota }
 
-// Plan is a turn that is ready to run.
+const maxModelName = 200
+
+func (w Want) check() error {
+	odd := func(r rune) bool { return !unicode.IsPrint(r) }
+	switch {
+	case len(w.Model) > maxModelName || strings.ContainsFunc(w.Model+w.Effort, odd) || len(w.Effort) > maxModelName:
+		return contract.BadArgument("The model and the effort must each be one short name. `doctor` lists them.")
+	case w.PriceBelow != nil && (!(*w.PriceBelow > 0) || math.IsInf(*w.PriceBelow, 0)):
+		return contract.BadArgument("The limit on the output price must be a number above 0, in USD per million tokens.")
+	}
+	return nil
+}
+
+// Plan is a turn that may run once its Needs are approved.
 type Plan struct {
-	candidate
+	Status
 	// Model is empty if the CLI's default is unknown.
 	Model, Effort string
-}
-
-// candidate is a backend that is installed and has been probed.
-type candidate struct {
-	Traits backends.Traits
+	Needs         []models.Need
 	// Warnings say which better choices routing had to pass over.
 	Warnings []string
-	backend  backends.Backend
-	cli      backends.CLI
-	probe    backends.Probe
 }
 
-// Plan routes a turn and chooses its model. It starts nothing but probes.
+// Price is the list price of the plan's model.
+func (p Plan) Price() models.Price { return p.Policy.Prices.Lookup(p.Model) }
+
+// Plan routes a turn, and chooses and prices its model. It starts nothing but
+// probes.
 func (p Planner) Plan(ctx context.Context, want Want) (Plan, error) {
-	var chosen candidate
-	var err error
-	if want.Routed() {
-		chosen, err = p.route(ctx, want)
-	} else {
-		chosen, err = p.named(ctx, want.Backend)
+	if err := want.check(); err != nil {
+		return Plan{}, err
 	}
+	choose := p.named
+	if want.Routed() {
+		choose = p.route
+	}
+	plan, err := choose(ctx, want)
+	if ctx.Err() != nil {
+		return Plan{}, context.Cause(ctx)
+	} else if err != nil {
+		return Plan{}, err
+	}
+	return plan, p.Runner.checkDailyLimit(plan)
+}
+
+func (p Planner) named(ctx context.Context, want Want) (Plan, error) {
+	backend, err := p.backend(want.Backend)
 	if err != nil {
 		return Plan{}, err
 	}
-	if !want.Resumed {
-		want.Model = cmp.Or(want.Model, p.Config.Backends[chosen.Traits.ID].DefaultModel)
+	if !p.allowed(want.Backend) {
+		return Plan{}, contract.Errorf(contract.PolicyDenied,
+			"The user's routing.allowedBackends does not include %s. Allowed: %s.", want.Backend, strings.Join(p.Config.Routing.AllowedBackends, ", "))
 	}
-	return Plan{candidate: chosen, Model: want.Model, Effort: want.Effort}, nil
+	status := p.inspect(ctx, backend, false)
+	// A login in a keyring, or a new model, changes no file that the cache watches.
+	if contract.HasCode(status.Fault, contract.AuthRequired) || status.Fault == nil && !status.accepts(want.Model) {
+		status = p.inspect(ctx, backend, true)
+	}
+	return p.on(status, want)
 }
 
-func (p Planner) named(ctx context.Context, id string) (candidate, error) {
-	choices := []string{Auto, SmartQuota}
-	for _, backend := range p.Runner.backends {
-		if backend.Traits().ID != id {
-			choices = append(choices, backend.Traits().ID)
-			continue
+func (s Status) lists(model string) bool {
+	_, listed := s.Policy.Catalog.Find(model)
+	return listed || model == "" || strings.EqualFold(model, s.Policy.Default)
+}
+
+func (s Status) accepts(model string) bool {
+	return s.lists(model) || s.Probe.OpenCatalog || len(s.Probe.Models) == 0
+}
+
+// on plans a turn on one backend.
+func (p Planner) on(status Status, want Want) (Plan, error) {
+	if status.Fault != nil {
+		return Plan{}, status.Fault
+	}
+	policy := status.Policy
+	if want.Resumed && want.Model == "" {
+		policy.Default = ""
+	}
+	if !status.accepts(want.Model) {
+		return Plan{}, contract.Errorf(contract.ModelUnavailable, "%s: %s", status.Traits.Title, schema.NotAChoice("model", want.Model, policy.Catalog.Names()))
+	}
+	plan := Plan{Status: status, Model: policy.Catalog.Resolve(want.Model, "")}
+	var err error
+	if want.PriceBelow != nil {
+		if plan.Model, err = policy.Below(*want.PriceBelow, plan.Model); err != nil {
+			return Plan{}, err
 		}
-		if !p.allowed(id) {
-			return candidate{}, contract.Errorf(contract.PolicyDenied,
-				"The user's routing.allowedBackends does not include %s. Allowed: %s.", id, strings.Join(p.Config.Routing.AllowedBackends, ", "))
-		}
-		return p.ready(ctx, backend, true)
 	}
-	return candidate{}, contract.BadArgument("%s", schema.NotAChoice("backend", id, choices))
+	plan.Model = cmp.Or(plan.Model, policy.Default)
+	if plan.Effort, err = effortFor(policy.Catalog, plan.Model, want); err != nil {
+		return Plan{}, err
+	}
+	// The user's default is still that at another effort.
+	if plan.Model == policy.Default {
+		policy.Default = policy.Catalog.Resolve(policy.Default, plan.Effort)
+	}
+	plan.Model = policy.Catalog.Resolve(plan.Model, plan.Effort)
+
+	switch ruling := policy.Judge(plan.Model); ruling.Access {
+	case models.Deny:
+		return Plan{}, contract.Errorf(contract.PolicyDenied, "The user does not allow the model %s: %s. Tell the user.", plan.Model, ruling.Reason)
+	case models.Ask:
+		plan.Needs = []models.Need{{
+			Kind: models.ModelNeed, Workspace: p.Workspace, Subject: plan.Model, Backend: status.Traits.ID,
+			Price: plan.Price().Describe(), Reason: ruling.Reason, Rememberable: ruling.Rememberable,
+		}}
+	}
+	return plan, nil
 }
 
-func (p Planner) allowed(id string) bool {
-	return p.Config.Routing.AllowedBackends == nil || slices.Contains(p.Config.Routing.AllowedBackends, id)
-}
-
-// ready finds and probes a backend. With insist, a remembered "signed out" is
-// checked again, since a login in a keyring changes no file.
-func (p Planner) ready(ctx context.Context, backend backends.Backend, insist bool) (candidate, error) {
-	found, err := p.find(backend)
-	if err != nil {
-		return found, err
+func effortFor(catalog models.Catalog, model string, want Want) (string, error) {
+	entry, listed := catalog.Find(model)
+	effort := cmp.Or(want.Effort, want.KeptEffort)
+	switch {
+	case effort == "" || !listed || slices.Contains(entry.Efforts, effort):
+		return effort, nil
+	case want.Effort == "":
+		return "", nil
+	case len(entry.Efforts) == 0:
+		return "", contract.Errorf(contract.ModelUnavailable, "The model %s has no choice of reasoning effort. Leave the effort out.", model)
 	}
-	found.probe, err = p.Runner.probes.Get(ctx, backend, found.cli)
-	if err == nil && !found.probe.SignedIn && insist {
-		found.probe, err = p.Runner.probes.Refresh(ctx, backend, found.cli)
-	}
-	if err == nil && !found.probe.SignedIn {
-		err = contract.Errorf(contract.AuthRequired, "%s is not signed in. %s", found.Traits.Title, found.Traits.LoginHint)
-	}
-	return found, err
-}
-
-func (p Planner) find(backend backends.Backend) (candidate, error) {
-	traits := backend.Traits()
-	settings := p.Config.Backends[traits.ID]
-	cli, err := backends.Find(backends.FindOptions{Traits: traits, Env: p.Runner.env, Configured: settings.Executable, Workspace: p.Workspace})
-	if err == nil {
-		cli.Env = security.ChildEnv(cli.Env, security.ChildOptions{Vendor: traits.Variables(cli.Env), Pass: settings.PassEnv})
-	}
-	return candidate{Traits: traits, backend: backend, cli: cli}, err
+	return "", contract.Errorf(contract.ModelUnavailable, "The model %s has no reasoning effort %q. Use one of: %s.", model, effort, text.List(entry.Efforts, 20))
 }

@@ -1,69 +1,153 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"coagent8/backends"
 	"coagent8/internal/contract"
+	"coagent8/internal/schema"
+	"coagent8/internal/text"
 )
 
-// route takes the first ready backend: the configured default, then those that
-// are not the caller, since the point is a second mind.
-func (p Planner) route(ctx context.Context, want Want) (candidate, error) {
-	order := slices.DeleteFunc(slices.Clone(p.Runner.backends), func(b backends.Backend) bool { return !p.allowed(b.Traits().ID) })
-	rank := func(backend backends.Backend) int {
-		switch traits := backend.Traits(); {
-		case traits.ID == p.Config.DefaultBackend && want.Backend != SmartQuota && p.Config.Routing.Strategy != SmartQuota:
-			return 0
-		case !slices.Contains(traits.HostNames, p.Client):
-			return 1
-		}
-		return 2
-	}
-	slices.SortStableFunc(order, func(a, b backends.Backend) int { return rank(a) - rank(b) })
+// unknownQuota ranks a backend with no recent measurement between the fresh and
+// the nearly spent.
+const unknownQuota = 0.5
 
-	var faults []error
-	var passedOver []string
-	var signedOut []backends.Backend
-	for _, backend := range order {
-		found, err := p.ready(ctx, backend, false)
-		switch {
-		case err == nil || ctx.Err() != nil || errors.Is(err, backends.ErrMisplaced):
-			found.Warnings = passedOver
-			return found, err
-		case contract.HasCode(err, contract.AuthRequired):
-			signedOut = append(signedOut, backend)
+// route takes the first backend that can serve the call. Each tier is probed
+// only if the ones before it have none.
+func (p Planner) route(ctx context.Context, want Want) (Plan, error) {
+	var seen []Status
+	var warnings []string
+	for rank, tier := range p.tiers(want) {
+		statuses := p.inspectAll(ctx, tier, false)
+		slices.SortStableFunc(statuses, func(a, b Status) int { return cmp.Compare(b.quotaLeft(), a.quotaLeft()) })
+		for _, status := range statuses {
+			if errors.Is(status.Fault, backends.ErrMisplaced) {
+				return Plan{}, status.Fault
+			}
+			// Being absent or signed out is normal, except in the user's own choice.
+			usual := contract.HasCode(status.Fault, contract.CLINotFound) || contract.HasCode(status.Fault, contract.AuthRequired)
+			if obstacle := status.obstacle(); obstacle != nil && want.Model == "" && (rank == 0 || !usual) {
+				warnings = append(warnings, status.Traits.ID+" was passed over: "+contract.AsError(obstacle).Message)
+			}
 		}
-		faults = append(faults, err)
-		if rank(backend) == 0 || !contract.HasCode(err, contract.CLINotFound) && !contract.HasCode(err, contract.AuthRequired) {
-			passedOver = append(passedOver, found.Traits.ID+" was passed over: "+contract.AsError(err).Message)
+		seen = append(seen, statuses...)
+		if plan, ok := p.first(statuses, want, Status.lists); ok {
+			plan.Warnings = warnings
+			return plan, nil
 		}
 	}
-	for _, backend := range signedOut {
-		if found, err := p.ready(ctx, backend, true); err == nil || ctx.Err() != nil {
-			return found, err
+	// An open catalog omits older models, and a cached probe may be out of date.
+	kin := func(s Status, model string) bool {
+		return s.lists(model) || s.Probe.OpenCatalog && s.Policy.Catalog.HasKin(model)
+	}
+	if plan, ok := p.first(seen, want, kin); ok {
+		return plan, nil
+	}
+	for i, status := range seen {
+		if contract.HasCode(status.Fault, contract.AuthRequired) || status.Fault == nil && !kin(status, want.Model) && status.Policy.Catalog.HasKin(want.Model) {
+			seen[i] = p.inspect(ctx, status.backend, true)
 		}
 	}
-	return candidate{}, noneReady(faults)
+	if plan, ok := p.first(seen, want, kin); ok {
+		return plan, nil
+	}
+	return Plan{}, p.whyNone(seen, want, kin)
 }
 
-// noneReady names every backend's fault, under the code of the one that is
-// nearest to working.
-func noneReady(faults []error) error {
-	if len(faults) == 0 {
-		return contract.Errorf(contract.PolicyDenied, "The user's routing.allowedBackends allows no backend.")
-	}
-	summary := *contract.AsError(faults[0])
-	lines := []string{"No backend is ready. One of these is enough:"}
-	for _, fault := range faults {
-		if summary.Code == contract.CLINotFound {
-			summary = *contract.AsError(fault)
+// tiers are the user's default, then those that are not the caller, since the
+// point is a second mind, then the caller.
+func (p Planner) tiers(want Want) [3][]backends.Backend {
+	var tiers [3][]backends.Backend
+	for _, backend := range p.Runner.backends {
+		rank := 1
+		switch traits := backend.Traits(); {
+		case !p.allowed(traits.ID):
+			continue
+		case traits.ID == p.Config.DefaultBackend && want.Backend != SmartQuota && p.Config.Routing.Strategy != SmartQuota:
+			rank = 0
+		case p.isCaller(traits):
+			rank = 2
 		}
-		lines = append(lines, "- "+contract.AsError(fault).Message)
+		tiers[rank] = append(tiers[rank], backend)
 	}
-	summary.Message = strings.Join(lines, "\n")
+	return tiers
+}
+
+func (p Planner) isCaller(traits backends.Traits) bool {
+	if p.Client == "" {
+		return traits.HostVariable != "" && p.Runner.env.Get(traits.HostVariable) != ""
+	}
+	return slices.Contains(traits.HostNames, p.Client)
+}
+
+func (s Status) quotaLeft() float64 {
+	if s.Quota == nil {
+		return unknownQuota
+	}
+	return s.Quota.Remaining
+}
+
+// obstacle is why routing cannot choose the backend now.
+func (s Status) obstacle() error {
+	if s.Fault != nil || s.CoolUntil.IsZero() {
+		return s.Fault
+	}
+	return contract.Errorf(contract.RateLimited, "%s hit a rate limit, and is cooling down for another %s. Wait, or name it to try anyway.",
+		s.Traits.Title, text.Age(time.Until(s.CoolUntil)+time.Second))
+}
+
+func (p Planner) first(statuses []Status, want Want, has func(Status, string) bool) (Plan, bool) {
+	for _, status := range statuses {
+		if status.obstacle() == nil && has(status, want.Model) {
+			if plan, err := p.on(status, want); err == nil {
+				return plan, true
+			}
+		}
+	}
+	return Plan{}, false
+}
+
+// whyNone names every backend's fault, under the code of the one that is
+// nearest to working.
+func (p Planner) whyNone(statuses []Status, want Want, has func(Status, string) bool) error {
+	var refusals, obstacles []*contract.Error
+	var names []string
+	for _, status := range statuses {
+		switch {
+		case status.Fault == nil && !has(status, want.Model):
+			names = append(names, status.Policy.Catalog.Names()...)
+		case status.obstacle() != nil:
+			obstacles = append(obstacles, contract.AsError(status.obstacle()))
+		default:
+			_, err := p.on(status, want)
+			refusals = append(refusals, contract.AsError(err))
+		}
+	}
+	rank := func(err *contract.Error) int {
+		return slices.Index([]contract.Code{contract.AuthRequired, contract.CLINotFound}, err.Code)
+	}
+	slices.SortStableFunc(obstacles, func(a, b *contract.Error) int { return rank(a) - rank(b) })
+	switch {
+	case len(statuses) == 0:
+		return contract.Errorf(contract.PolicyDenied, "The user's routing.allowedBackends allows no backend.")
+	case len(refusals) > 0:
+		return refusals[0]
+	case len(names) > 0 && (len(obstacles) == 0 || obstacles[0].Code != contract.RateLimited):
+		return contract.Errorf(contract.ModelUnavailable, "No backend that is ready lists that model; name a backend to try it anyway. %s",
+			schema.NotAChoice("model", want.Model, names))
+	}
+	summary := *obstacles[0]
+	var lines strings.Builder
+	for _, obstacle := range obstacles {
+		fmt.Fprintf(&lines, "\n- %s", obstacle.Message)
+	}
+	summary.Message = "No backend is ready. One of these is enough:" + lines.String()
 	return &summary
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"coagent8/backends"
+	"coagent8/execution/result"
 	"coagent8/internal/contract"
 	"coagent8/internal/text"
 	"coagent8/security"
@@ -31,9 +32,22 @@ type Input struct {
 	Emit func(contract.Event)
 }
 
-// Run runs a planned turn. The reply's answer is cleaned, and partial beside an
-// error.
-func (r *Runner) Run(ctx context.Context, plan Plan, input Input) (backends.Reply, error) {
+// Run runs an approved plan, and accounts for it. It also returns the id of the
+// conversation, if the CLI opened one.
+func (r *Runner) Run(ctx context.Context, plan Plan, input Input) (outcome *result.Result, conversation string) {
+	reply, err := r.run(ctx, plan, input)
+	outcome = &result.Result{Answer: reply.Answer, Backend: plan.Traits.ID, Model: reply.Model}
+	outcome.Warn(plan.Warnings...)
+	outcome.Warn(reply.Warnings...)
+	r.account(plan, reply, outcome)
+	if contract.HasCode(err, contract.SessionInvalid) {
+		reply.Conversation = ""
+	}
+	return outcome.Fail(err), reply.Conversation
+}
+
+// run returns an answer that is cleaned, and partial beside an error.
+func (r *Runner) run(ctx context.Context, plan Plan, input Input) (backends.Reply, error) {
 	traits := plan.Traits
 	prompt := input.Prompt
 	if input.Resume == "" {
@@ -49,6 +63,10 @@ func (r *Runner) Run(ctx context.Context, plan Plan, input Input) (backends.Repl
 		return backends.Reply{}, err
 	}
 	defer leave()
+	// Other turns may have spent the rest since this one was planned.
+	if err := r.checkDailyLimit(plan); err != nil {
+		return backends.Reply{}, err
+	}
 	scratch, err := storage.NewScratch(r.paths.State("scratch"))
 	if err != nil {
 		return backends.Reply{}, contract.Errorf(contract.ProcessError,
@@ -62,14 +80,15 @@ func (r *Runner) Run(ctx context.Context, plan Plan, input Input) (backends.Repl
 			return backends.Reply{}, err
 		}
 	}
-	cli := plan.cli
-	cli.Env = cli.Env.Without(plan.probe.Withhold...)
+	cli, began := plan.cli, time.Now()
+	cli.Env = cli.Env.Without(plan.Probe.Withhold...)
 	reply, err := plan.backend.Run(ctx, cli, backends.Turn{
-		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.probe,
+		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.Probe,
 		Resume: input.Resume, Hold: input.Hold,
 		// The rest of the grace is for what follows here and in the flow.
 		Scratch: scratch.Dir, Grace: input.Grace * 2 / 3, Emit: input.Emit,
 	})
+	r.noteOutcome(traits.ID, began, reply.Quota, err)
 	if watch != nil {
 		reply.Warnings = append(reply.Warnings, observedChanges(ctx, traits, watch, input.Grace/4)...)
 	}

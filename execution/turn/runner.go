@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"coagent8/backends"
+	"coagent8/models"
 	"coagent8/security"
 	"coagent8/storage/config"
 )
@@ -17,14 +18,16 @@ type Runner struct {
 	paths    config.Paths
 	backends []backends.Backend
 	probes   *backends.Probes
+	ledger   *models.Ledger
 
 	queues sync.Map // backend id to chan struct{}
 }
 
 // Options configure a Runner.
 type Options struct {
-	Env   security.Env
-	Paths config.Paths
+	Env    security.Env
+	Paths  config.Paths
+	Ledger *models.Ledger
 	// Backends are in the order that breaks ties in routing.
 	Backends []backends.Backend
 }
@@ -34,6 +37,7 @@ func NewRunner(options Options) *Runner {
 	return &Runner{
 		env:      options.Env,
 		paths:    options.Paths,
+		ledger:   options.Ledger,
 		backends: options.Backends,
 		probes:   backends.NewProbes(options.Paths.State("probes")),
 	}

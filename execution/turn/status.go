@@ -1,0 +1,105 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"coagent8/backends"
+	"coagent8/internal/contract"
+	"coagent8/internal/schema"
+	"coagent8/models"
+	"coagent8/security"
+)
+
+// Status is what is known of one backend.
+type Status struct {
+	Traits backends.Traits
+	// Fault is why it cannot run a turn. The fields below hold what was learnt
+	// before that.
+	Fault error
+	Path  string
+	Probe backends.Probe
+	// Policy has its catalog and the user's default model.
+	Policy models.Policy
+	// Allowed is false if routing.allowedBackends leaves it out.
+	Allowed bool
+	// Quota is nil if there is no recent measurement.
+	Quota *contract.Quota
+	// CoolUntil is zero unless a rate limit keeps routing away from it now.
+	CoolUntil time.Time
+
+	backend backends.Backend
+	cli     backends.CLI
+}
+
+// Survey returns the status of the backend with that id or, for "" and the
+// routing words, of all. With refresh, no cached probe is used.
+func (p Planner) Survey(ctx context.Context, id string, refresh bool) ([]Status, error) {
+	chosen := p.Runner.backends
+	if !(Want{Backend: id}).Routed() {
+		backend, err := p.backend(id)
+		if err != nil {
+			return nil, err
+		}
+		chosen = []backends.Backend{backend}
+	}
+	return p.inspectAll(ctx, chosen, refresh), nil
+}
+
+func (p Planner) backend(id string) (backends.Backend, error) {
+	choices := []string{Auto, SmartQuota}
+	for _, backend := range p.Runner.backends {
+		if backend.Traits().ID == id {
+			return backend, nil
+		}
+		choices = append(choices, backend.Traits().ID)
+	}
+	return nil, contract.BadArgument("%s", schema.NotAChoice("backend", id, choices))
+}
+
+func (p Planner) allowed(id string) bool {
+	return p.Config.Routing.AllowedBackends == nil || slices.Contains(p.Config.Routing.AllowedBackends, id)
+}
+
+func (p Planner) inspectAll(ctx context.Context, all []backends.Backend, refresh bool) []Status {
+	statuses := make([]Status, len(all))
+	var probing sync.WaitGroup
+	for i, backend := range all {
+		probing.Go(func() {
+			defer contract.Recover(&statuses[i].Fault)
+			statuses[i] = p.inspect(ctx, backend, refresh)
+		})
+	}
+	probing.Wait()
+	return statuses
+}
+
+// inspect finds and probes a backend.
+func (p Planner) inspect(ctx context.Context, backend backends.Backend, refresh bool) Status {
+	traits := backend.Traits()
+	settings := p.Config.Backends[traits.ID]
+	s := Status{Traits: traits, Allowed: p.allowed(traits.ID), backend: backend}
+	s.cli, s.Fault = backends.Find(backends.FindOptions{Traits: traits, Env: p.Runner.env, Configured: settings.Executable, Workspace: p.Workspace})
+	if s.Fault != nil {
+		return s
+	}
+	s.Path = s.cli.Path
+	s.cli.Env = security.ChildEnv(s.cli.Env, security.ChildOptions{Vendor: traits.Variables(s.cli.Env), Pass: settings.PassEnv})
+	probe := p.Runner.probes.Get
+	if refresh {
+		probe = p.Runner.probes.Refresh
+	}
+	if s.Probe, s.Fault = probe(ctx, backend, s.cli); s.Fault == nil && !s.Probe.SignedIn {
+		s.Fault = contract.Errorf(contract.AuthRequired, "%s is not signed in. %s", traits.Title, traits.LoginHint)
+	}
+	s.Policy = models.Policy{Governance: p.Config.Governance, Catalog: s.Probe.Models, Prices: p.Prices}
+	s.Policy.Default = s.Policy.Catalog.Resolve(cmp.Or(settings.DefaultModel, s.Probe.DefaultModel), "")
+	known := p.Runner.standing(traits.ID)
+	if s.Quota = freshest(s.Probe.Quota, known.Quota); time.Until(known.CoolUntil) > 0 {
+		s.CoolUntil = known.CoolUntil
+	}
+	return s
+}
