@@ -89,10 +89,10 @@ func (x *examination) refreshPrices(ctx context.Context) {
 		return
 	}
 	x.caller.report("fetching prices")
-	ctx, stop := context.WithTimeoutCause(ctx, pricesPatience, contract.Errorf(contract.Timeout, "no answer within %s", pricesPatience))
+	ctx, stop := context.WithTimeout(ctx, pricesPatience)
 	defer stop()
 	if err := x.engine.prices.Refresh(ctx); err != nil {
-		x.warnings = append(x.warnings, "The prices could not be refreshed, so the older ones apply: "+contract.AsError(err).Message)
+		x.warnings = append(x.warnings, err.Error())
 	}
 }
 
