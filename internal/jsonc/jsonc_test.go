@@ -139,7 +139,7 @@ func TestAddingThenRemovingRestoresTheBytes(t *testing.T) {
 		var err error
 		switch container := want.(type) {
 		case []any:
-			want, step, err = append(container, value), strconv.Itoa(len(container)), d.Append(path, value)
+			want, step, err = slices.Concat(container, []any{value}), strconv.Itoa(len(container)), d.Append(path, value)
 		case map[string]any:
 			container[step], err = value, d.Set(append(slices.Clip(path), step), value)
 		}
