@@ -110,6 +110,8 @@ func (c catalogs) text() string {
 func (c catalog) text() string {
 	title := c.ID + ": " + c.State + "."
 	switch {
+	case c.Problem != nil && strings.Contains(c.Problem.Message, c.State+"."):
+		title = c.ID + ": " + c.Problem.Message
 	case c.Problem != nil:
 		title += " " + c.Problem.Message
 	case len(c.Models) == 0:

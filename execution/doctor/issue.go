@@ -80,6 +80,7 @@ func section(title, content string) string {
 func homePattern(home string) *regexp.Regexp {
 	const slash, user = `[/\\]{1,2}`, `[\pL\pN_.\-]*[\pL\pN_]`
 	homes := []string{`\B/(?-i:home|Users)/` + user, `(?:\b[a-z]:|/mnt/[a-z])` + slash + `Users` + slash + user}
+	endsInWord := regexp.MustCompile(`\w$`)
 	resolved, _ := filepath.EvalSymlinks(home)
 	for _, path := range []string{resolved, home} {
 		parts := strings.FieldsFunc(strings.ToValidUTF8(path, ""), func(r rune) bool { return r == '/' || r == '\\' })
@@ -90,7 +91,7 @@ func homePattern(home string) *regexp.Regexp {
 		if path[0] == '/' || path[0] == '\\' {
 			pattern = `[/\\]` + pattern
 		}
-		if endsInWord, _ := regexp.MatchString(`\w$`, pattern); endsInWord {
+		if endsInWord.MatchString(pattern) {
 			pattern += `\b`
 		}
 		homes = append(homes, pattern)

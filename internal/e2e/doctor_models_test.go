@@ -16,7 +16,7 @@ func TestModelsSaysWhatACallWouldMeet(t *testing.T) {
 	w.SetPrices(map[string]float64{"gpt-6.3-astra": 30, "gpt-6-luna": 0.5})
 	configure(w, `{"backends":{"codex":{"defaultModel":"gpt-6-luna"}},"governance":{"models":{"deny":["gpt-5.5"]}}}`)
 	contains(t, unaligned(exits(t, w.Run("models"), 0)),
-		"ALIASES\ngpt-6-luna (default) 0.5 runs low,medium,high,xhigh,max -\ngpt-6.3-astra 30 asks low,", "gpt-5.5 unknown denied", "agy: not installed.")
+		"ALIASES\ngpt-6-luna (default) 0.5 runs low,medium,high,xhigh,max -\ngpt-6.3-astra 30 asks low,", "gpt-5.5 unknown denied", "agy: Antigravity CLI is not installed. Install it")
 	host := w.MCP(world.MCPOptions{})
 	found := decode[diagnosis](t, succeeds(t, host.Call("doctor", `{"detail":"full"}`), `"sonnet"`).Text)
 	listed := found.Backends[0].Models
