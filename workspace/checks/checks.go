@@ -1,0 +1,132 @@
+// Package checks runs a repository's own commands, such as its tests, and
+// reports how each ended. Whether a command may run is the caller's decision.
+package checks
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"coagent8/internal/contract"
+	"coagent8/internal/text"
+	"coagent8/security"
+)
+
+// Status is how a check ended.
+type Status string
+
+// The statuses. NotRun says nothing of the code under test.
+const (
+	Pass   Status = "PASS"
+	Fail   Status = "FAIL"
+	NotRun Status = "NOT_RUN"
+)
+
+const (
+	notePrepare    = "prepare"
+	noteUnprepared = "prepare did not pass"
+	noteTimedOut   = "timed out"
+	noteCancelled  = "cancelled"
+	notePrivate    = `It ran in a private checkout, which lacks ignored files such as installed dependencies. ` +
+		`If it needs them, set "prepare" in .coagent8.json.`
+)
+
+// Result is the outcome of one command. Its texts are safe to show.
+type Result struct {
+	Command string `json:"command"`
+	Status  Status `json:"status"`
+	// ExitCode is nil unless the command exited by itself.
+	ExitCode   *int  `json:"exit_code"`
+	DurationMS int64 `json:"duration_ms"`
+	// Output is the end of standard output and error together, and empty for a pass.
+	Output string `json:"output"`
+	Note   string `json:"note,omitempty"`
+}
+
+// Options says what to run, and where.
+type Options struct {
+	// Dir is where the commands run. Unless it is Workspace, the user's folder,
+	// it is a private checkout.
+	Dir       string
+	Workspace string
+	// Env is our own environment. Commands get it without secrets.
+	Env security.Env
+	// Hold is passed to proc.Spec.Hold.
+	Hold string
+	// Grace bounds the teardown of a command once the context has ended.
+	Grace time.Duration
+	// Prepare, if set, must pass before Commands run. All are command lines for
+	// the platform's shell.
+	Prepare  string
+	Commands []string
+	// Progress, if set, gets a line as each command starts.
+	Progress func(string)
+}
+
+// Run runs the commands one after another, and gives a Result for each, in
+// order. A Prepare that does not pass comes before them, with the Note
+// "prepare". Every process is gone when Run returns.
+func Run(ctx context.Context, options Options) []Result {
+	if len(options.Commands) == 0 {
+		return nil
+	}
+	if options.Prepare != "" && ctx.Err() == nil {
+		options.announce("preparing: ", options.Prepare)
+		if prepared := execute(ctx, options, options.Prepare); prepared.Status != Pass {
+			return unprepared(prepared, options.Commands)
+		}
+	}
+	results := make([]Result, len(options.Commands))
+	for i, command := range options.Commands {
+		results[i] = check(ctx, options, command)
+	}
+	return results
+}
+
+func check(ctx context.Context, options Options, command string) Result {
+	if ctx.Err() != nil {
+		_, note := interruption(ctx)
+		return notRun(command, note)
+	}
+	options.announce("checking: ", command)
+	result := execute(ctx, options, command)
+	private := filepath.Clean(options.Dir) != filepath.Clean(options.Workspace)
+	if result.Status == Fail && result.ExitCode != nil && private && options.Prepare == "" {
+		result.Note = notePrivate
+	}
+	return result
+}
+
+func unprepared(prepared Result, commands []string) []Result {
+	// The note of the preparation only marks it, so its reason moves to the checks.
+	reason := noteUnprepared
+	if prepared.Note != "" {
+		reason += ": " + prepared.Note
+	}
+	prepared.Note = notePrepare
+	results := []Result{prepared}
+	for _, command := range commands {
+		results = append(results, notRun(command, reason))
+	}
+	return results
+}
+
+func notRun(command, note string) Result {
+	return Result{Command: security.Clean(command), Status: NotRun, Note: security.Clean(note)}
+}
+
+// interruption judges a command that was running when ctx ended.
+func interruption(ctx context.Context) (Status, string) {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) || contract.HasCode(context.Cause(ctx), contract.Timeout) {
+		return Fail, noteTimedOut
+	}
+	return NotRun, noteCancelled
+}
+
+func (o Options) announce(verb, command string) {
+	const limit = 200
+	if o.Progress != nil {
+		o.Progress(verb + text.Clip(text.OneLine(security.Clean(command)), limit))
+	}
+}

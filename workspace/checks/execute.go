@@ -1,0 +1,67 @@
+package checks
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"coagent8/internal/proc"
+	"coagent8/security"
+)
+
+const workspaceVariable = "COAGENT8_WORKSPACE"
+
+// execute runs one command line until its whole tree is gone.
+func execute(ctx context.Context, options Options, command string) Result {
+	spec := proc.Shell(command)
+	spec.Dir, spec.Hold, spec.MergeStderr = options.Dir, options.Hold, true
+	spec.Env = security.ChildEnv(options.Env, security.ChildOptions{}).With(workspaceVariable, options.Workspace)
+	began := time.Now()
+	process, err := proc.Start(spec)
+	if err != nil {
+		return notRun(command, "It could not be started: "+err.Error())
+	}
+	defer process.Close()
+	_ = process.Stdin.Close() // Nothing was written, so nothing can be lost.
+
+	var output tail
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		_, _ = io.Copy(&output, process.Stdout) // The exit decides, however much was read.
+	}()
+	exited := await(ctx, process, options.Grace)
+	<-drained
+
+	result := Result{Command: security.Clean(command), Status: Fail, DurationMS: time.Since(began).Milliseconds()}
+	switch exit := process.Exit(); {
+	case !exited:
+		// A command may well answer SIGTERM with status 0.
+		result.Status, result.Note = interruption(ctx)
+	case exit.Signal != "":
+		result.Note = exit.String()
+	case exit.Code != 0:
+		result.ExitCode = &exit.Code
+	default:
+		result.Status, result.ExitCode = Pass, &exit.Code
+		return result
+	}
+	result.Output = output.end()
+	return result
+}
+
+// await reports whether the process ended by itself.
+func await(ctx context.Context, process *proc.Process, grace time.Duration) bool {
+	select {
+	case <-process.Done():
+	case <-ctx.Done():
+	}
+	select {
+	case <-process.Done():
+		return true
+	default:
+		// The rest of the grace is for the kill.
+		process.Stop(grace * 3 / 4)
+		return false
+	}
+}
