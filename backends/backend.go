@@ -5,6 +5,7 @@ package backends
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"coagent8/internal/contract"
@@ -120,6 +121,11 @@ type Turn struct {
 	// Dir is the absolute working directory.
 	Dir    string
 	Prompt string
+	// Schema, if set, is a JSON Schema for this turn's answer, asked for through
+	// the CLI's structured output where it has one. For every CLI to take it, it
+	// has no $schema key, and its objects require all their keys and allow no
+	// others. The prompt should describe the answer too.
+	Schema json.RawMessage
 	// Model and Effort are empty for the CLI's defaults.
 	Model, Effort string
 	// Resume is the id of the conversation to continue. If the CLI cannot, the
@@ -141,6 +147,8 @@ type Turn struct {
 // Reply is what a turn produced.
 type Reply struct {
 	// Answer is the model's final message. Beside an error it is the text so far.
+	// Under Turn.Schema it is the JSON of the structured value, if the CLI gave
+	// one. It need not have been streamed, and the caller must validate it.
 	Answer string
 	// Conversation is the id for Turn.Resume.
 	Conversation string

@@ -1,6 +1,10 @@
 package agy
 
-import "coagent8/internal/contract"
+import (
+	"encoding/json"
+
+	"coagent8/internal/contract"
+)
 
 // userEvent is the one line that we send.
 type userEvent struct {
@@ -73,6 +77,8 @@ type result struct {
 	// Response joins all of the turn's text, narration too.
 	Response string `json:"response"`
 	Error    string `json:"error"`
+	// Structured can be null on a success, even though a schema was given.
+	Structured json.RawMessage `json:"structured_output"`
 	// FinishedReason is set, since 1.4.11, when the run ended early.
 	FinishedReason string `json:"finished_reason"`
 	DeniedActions  []struct {

@@ -21,6 +21,7 @@ const (
 	flagSettings = "--settings"
 	flagSandbox  = "--sandbox"
 	flagEffort   = "--effort"
+	flagSchema   = "--json-schema"
 )
 
 const (
@@ -121,7 +122,7 @@ func recognise(path, versionText, help string) (backends.Probe, error) {
 		return backends.Probe{}, contract.Errorf(contract.CLIUnsupported,
 			"%s %s has no %s flag, which coagent8 needs. Update both programs.", title, probe.Version, needed[missing])
 	}
-	probe.Features = slices.DeleteFunc([]string{flagSettings, flagSandbox, flagEffort}, lacks)
+	probe.Features = slices.DeleteFunc([]string{flagSettings, flagSandbox, flagEffort, flagSchema}, lacks)
 	return probe, nil
 }
 

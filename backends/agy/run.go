@@ -37,7 +37,7 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 		args: slices.Concat([]string{
 			"--input-format", "stream-json", "--output-format", "stream-json",
 			"--disable-slash-commands", "--add-dir", turn.Dir,
-		}, rules.args, model),
+		}, rules.args, model, schemaArgs(turn)),
 		stream: newStream(turn),
 	}
 	err = r.answer(ctx)
@@ -46,6 +46,13 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 		reply.Warnings = append(reply.Warnings, warning)
 	}
 	return reply, err
+}
+
+func schemaArgs(turn backends.Turn) []string {
+	if len(turn.Schema) == 0 || !slices.Contains(turn.Probe.Features, flagSchema) {
+		return nil
+	}
+	return []string{flagSchema, string(turn.Schema)}
 }
 
 // A runner runs one turn: one process, and a second if the first ended at a
@@ -73,7 +80,7 @@ func (r *runner) answer(ctx context.Context) error {
 	case refused != "":
 		return contract.Errorf(contract.PolicyDenied,
 			"%s would not answer without an action that a read-only turn refuses (%s). Put what it needs into the prompt, or ask another backend.", title, refused)
-	case !r.spoke || r.endedAtTool:
+	case !r.answered():
 		return contract.Errorf(contract.ProtocolError, "%s finished without an answer. Try again, or rephrase the request.", title)
 	}
 	return nil
@@ -122,7 +129,7 @@ func (r *runner) exchange(ctx context.Context, prompt string) (refused string, e
 }
 
 func (r *runner) refusal(stderr string) string {
-	if r.spoke && !r.endedAtTool {
+	if r.answered() {
 		return ""
 	}
 	var actions []string

@@ -14,6 +14,8 @@ import (
 type stream struct {
 	dir  string
 	emit func(contract.Event)
+	// hasSchema says that a structured value was asked for.
+	hasSchema bool
 
 	text                                wire.Answer
 	usage                               *contract.Usage
@@ -35,10 +37,12 @@ type progress struct {
 	// space is white space held back, since agy ends each message with some.
 	space  string
 	result *result
+	// structured is the JSON of the value that the result holds, if any.
+	structured string
 }
 
 func newStream(turn backends.Turn) *stream {
-	s := &stream{dir: turn.Dir, emit: turn.Emit, text: wire.Answer{Emit: turn.Emit}}
+	s := &stream{dir: turn.Dir, emit: turn.Emit, hasSchema: len(turn.Schema) > 0, text: wire.Answer{Emit: turn.Emit}}
 	s.expected = turn.Resume
 	return s
 }
@@ -147,7 +151,12 @@ func (s *stream) takeResult(r result) error {
 		return err
 	}
 	s.result = &r
-	if s.spoke {
+	if s.hasSchema {
+		if s.structured = wire.Structured(r.Structured); len(s.structured) > contract.MaxAnswer {
+			return wire.TooLong()
+		}
+	}
+	if s.spoke || s.structured != "" {
 		return nil
 	}
 	// Nothing was streamed, so the response is all there is. Beside a refusal it
@@ -157,6 +166,9 @@ func (s *stream) takeResult(r result) error {
 	return err
 }
 
+// answered reports whether the process ended with an answer.
+func (s *stream) answered() bool { return s.structured != "" || s.spoke && !s.endedAtTool }
+
 func (s *stream) report(activity string) {
 	s.emit(contract.Event{Kind: contract.EventActivity, Text: activity})
 }
@@ -165,7 +177,7 @@ func (s *stream) report(activity string) {
 func (s *stream) reply(complete bool) backends.Reply {
 	answer := s.text.Text()
 	if complete {
-		answer = s.text.Last()
+		answer = cmp.Or(s.structured, s.text.Last())
 	}
 	return backends.Reply{Answer: answer, Conversation: s.conversation, Model: s.model, Usage: s.usage, Warnings: s.warnings}
 }

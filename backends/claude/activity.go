@@ -20,6 +20,8 @@ func describeTool(name string, input toolInput, dir string) string {
 		line = "searching for " + input.Pattern
 	case "Glob":
 		line = "listing " + input.Pattern
+	case structuredTool:
+		return "giving the answer"
 	default:
 		line = "calling " + name
 	}

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -30,6 +31,8 @@ type progress struct {
 	answer  wire.Answer
 	closing closingMessage
 	cause   failure
+	// attempt is the input of the latest call of structuredTool.
+	attempt json.RawMessage
 
 	confirmed, loginRetried, ended bool
 }
@@ -37,6 +40,9 @@ type progress struct {
 func newProgress(turn backends.Turn, allowed profile) *progress {
 	if turn.Emit == nil {
 		turn.Emit = func(contract.Event) {}
+	}
+	if len(turn.Schema) > 0 {
+		allowed.tools = append(slices.Clip(allowed.tools), structuredTool)
 	}
 	return &progress{turn: turn, profile: allowed, promptID: newUUID(), answer: wire.Answer{Emit: turn.Emit}}
 }
@@ -149,7 +155,10 @@ func (p *progress) message(message modelMessage) error {
 			p.closing.blocks = append(p.closing.blocks, block.Text)
 		case "tool_use":
 			p.closing = closingMessage{}
-			p.activity(describeTool(block.Name, block.Input, p.turn.Dir))
+			if block.Name == structuredTool {
+				p.attempt = block.Input.whole
+			}
+			p.activity(describeTool(block.Name, block.Input.toolInput, p.turn.Dir))
 		}
 	}
 	p.stopped(message.StopReason)
@@ -177,7 +186,12 @@ func (p *progress) finish(result *event) error {
 		p.warn("Claude Code was kept from " + describeTool(denial.Tool, denial.Input, p.turn.Dir) +
 			", which the profile or one of your own rules forbids.")
 	}
-	switch {
+	switch value := p.structuredAnswer(result); {
+	case len(value) > contract.MaxAnswer:
+		return wire.TooLong()
+	case value != "":
+		p.reply.Answer = value
+		return nil
 	// API failures come with the subtype "success".
 	case result.IsError || result.Subtype != "success":
 		return p.cause.explain(result)

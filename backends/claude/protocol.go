@@ -115,14 +115,15 @@ type event struct {
 	RateLimit rateLimitInfo `json:"rate_limit_info"`
 
 	// result
-	PromptID       string     `json:"user_message_uuid"`
-	IsError        bool       `json:"is_error"`
-	Result         string     `json:"result"`
-	Errors         []string   `json:"errors"`
-	APIErrorStatus int        `json:"api_error_status"`
-	StopReason     string     `json:"stop_reason"`
-	TerminalReason string     `json:"terminal_reason"`
-	Usage          tokenUsage `json:"usage"`
+	PromptID       string          `json:"user_message_uuid"`
+	IsError        bool            `json:"is_error"`
+	Result         string          `json:"result"`
+	Errors         []string        `json:"errors"`
+	APIErrorStatus int             `json:"api_error_status"`
+	StopReason     string          `json:"stop_reason"`
+	TerminalReason string          `json:"terminal_reason"`
+	Usage          tokenUsage      `json:"usage"`
+	Structured     json.RawMessage `json:"structured_output"`
 	Denials        []struct {
 		Tool  string    `json:"tool_name"`
 		Input toolInput `json:"tool_input"`
@@ -147,10 +148,10 @@ type modelMessage struct {
 }
 
 type block struct {
-	Type  string    `json:"type"`
-	Text  string    `json:"text"`
-	Name  string    `json:"name"`
-	Input toolInput `json:"input"`
+	Type  string   `json:"type"`
+	Text  string   `json:"text"`
+	Name  string   `json:"name"`
+	Input rawInput `json:"input"`
 }
 
 type toolInput struct {

@@ -81,6 +81,9 @@ func choiceArgs(turn backends.Turn) ([]string, error) {
 		}
 		args = append(args, "--effort="+turn.Effort)
 	}
+	if len(turn.Schema) > 0 {
+		args = append(args, "--json-schema="+string(turn.Schema))
+	}
 	if turn.Resume != "" {
 		// Anything else would be searched for as a title or a file.
 		if !isUUID(turn.Resume) {

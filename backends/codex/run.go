@@ -2,6 +2,7 @@ package codex
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 
 	"coagent8/backends"
@@ -12,6 +13,8 @@ type turnParams struct {
 	ThreadID string      `json:"threadId"`
 	Input    []textInput `json:"input"`
 	Effort   string      `json:"effort,omitempty"`
+	// Schema lasts one turn, and Codex does not check the answer against it.
+	Schema json.RawMessage `json:"outputSchema,omitempty"`
 }
 
 type textInput struct {
@@ -113,6 +116,7 @@ func (r *run) converse(ctx context.Context) error {
 		ThreadID: r.progress.thread,
 		Input:    []textInput{{Type: "text", Text: r.turn.Prompt}},
 		Effort:   r.turn.Effort,
+		Schema:   r.turn.Schema,
 	})
 	err := r.await(ctx, r.prompt, &struct{}{})
 	for err == nil && r.progress.outcome == nil {

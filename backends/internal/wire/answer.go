@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/json"
 	"strings"
 	"unicode/utf8"
 
@@ -68,6 +69,15 @@ func (a *Answer) Text() string { return a.text.String() }
 
 // Last returns the latest message that has any text.
 func (a *Answer) Last() string { return a.text.String()[a.start:] }
+
+// Structured returns the text of a CLI's structured output, or "" if it is
+// absent or null.
+func Structured(value json.RawMessage) string {
+	if string(value) == "null" {
+		return ""
+	}
+	return string(value)
+}
 
 // TooLong is the error for an answer past contract.MaxAnswer.
 func TooLong() *contract.Error {
