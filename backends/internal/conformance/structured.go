@@ -48,14 +48,14 @@ func (r *rig) askStructured(t *testing.T, prompt, resume string) outcome {
 	return out
 }
 
-// wantJSON ignores spacing, escapes and the order of keys.
-func (o outcome) wantJSON(t *testing.T, want string) {
+// wantValidAnswer ignores spacing, escapes and the order of keys.
+func (o outcome) wantValidAnswer(t *testing.T) {
 	t.Helper()
 	if o.err != nil {
 		t.Fatalf("Run: %v", o.err)
 	}
 	var values [2]any
-	for i, text := range []string{want, o.Answer} {
+	for i, text := range []string{validAnswer, o.Answer} {
 		if err := json.Unmarshal([]byte(text), &values[i]); err != nil {
 			t.Fatalf("%.200q is not JSON: %v", text, err)
 		}
@@ -67,7 +67,7 @@ func (o outcome) wantJSON(t *testing.T, want string) {
 
 func structuredAnswerArrives(t *testing.T, r *rig) {
 	r.script(modelserver.Reply{Text: validAnswer})
-	r.askStructured(t, "Review this.", "").wantJSON(t, validAnswer)
+	r.askStructured(t, "Review this.", "").wantValidAnswer(t)
 	if n := len(r.Model.Requests()); n != 1 {
 		t.Errorf("the model was called %d times, want once", n)
 	}
@@ -79,7 +79,7 @@ func structuredAnswerLeavesOutNarration(t *testing.T, r *rig) {
 		modelserver.Reply{Text: "Let me look.", Read: filepath.Join(r.Repo, "a.go")},
 		modelserver.Reply{Text: validAnswer},
 	)
-	r.askStructured(t, "Review this.", "").wantJSON(t, validAnswer)
+	r.askStructured(t, "Review this.", "").wantValidAnswer(t)
 }
 
 // repairFollows scripts by the transcript and not by the count of calls, since
@@ -101,7 +101,7 @@ func repairFollows(first string) func(*testing.T, *rig) {
 		}
 
 		repaired := r.askStructured(t, repairPrompt, out.Conversation)
-		repaired.wantJSON(t, validAnswer)
+		repaired.wantValidAnswer(t)
 		if repaired.Conversation != out.Conversation || !strings.Contains(r.lastRequest(t).Transcript, "Review this.") {
 			t.Errorf("the repair ran in %q, without the history of %q", repaired.Conversation, out.Conversation)
 		}
@@ -111,7 +111,7 @@ func repairFollows(first string) func(*testing.T, *rig) {
 func schemaAndValueLastOneTurn(t *testing.T, r *rig) {
 	r.script(modelserver.Reply{Text: validAnswer}, modelserver.Reply{Text: proseAnswer})
 	first := r.askStructured(t, "Review this.", "")
-	first.wantJSON(t, validAnswer)
+	first.wantValidAnswer(t)
 	r.askStructured(t, "And now?", first.Conversation).wantAnswer(t, proseAnswer)
 
 	r.run(bounded(t), t, backends.Turn{Prompt: "In words?", Resume: first.Conversation}).wantAnswer(t, proseAnswer)
