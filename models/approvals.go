@@ -87,7 +87,9 @@ func (a Approvals) read() (approvalRecord, error) {
 	} else if err != nil {
 		return approvalRecord{}, err
 	}
-	outside := func(at time.Time, life time.Duration) bool { return time.Since(at) > life || time.Until(at) > time.Minute }
+	outside := func(at time.Time, life time.Duration) bool {
+		return time.Since(at) > life || time.Until(at) > time.Minute
+	}
 	record.Grants = slices.DeleteFunc(record.Grants, func(g grant) bool { return outside(g.At, GrantLife) })
 	record.Refusals = slices.DeleteFunc(record.Refusals, func(r Refusal) bool { return outside(r.At, refusalLife) })
 	return record, nil

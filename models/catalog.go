@@ -27,11 +27,20 @@ func (c Catalog) Find(name string) (contract.Model, bool) {
 // a model once for each effort, as in NAME-low and NAME-high.
 func (c Catalog) Resolve(name, effort string) string {
 	entry, _ := c.Find(name)
+	if family := c.family(name); family != entry.ID && slices.Contains(entry.Efforts, effort) {
+		if sibling, listed := c.Find(family + "-" + effort); listed {
+			return sibling.ID
+		}
+	}
+	return entry.ID
+}
+
+// family is an id without the effort that it ends in, if it does.
+func (c Catalog) family(id string) string {
+	entry, _ := c.Find(id)
 	for _, own := range entry.Efforts {
-		if family, ok := strings.CutSuffix(entry.ID, "-"+own); ok && slices.Contains(entry.Efforts, effort) {
-			if sibling, listed := c.Find(family + "-" + effort); listed {
-				return sibling.ID
-			}
+		if family, ok := strings.CutSuffix(entry.ID, "-"+own); ok {
+			return family
 		}
 	}
 	return entry.ID

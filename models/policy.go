@@ -42,11 +42,12 @@ type Ruling struct {
 // Judge applies the rules, in their order, to a resolved id.
 func (p Policy) Judge(id string) Ruling {
 	rules := p.Governance
-	// A list that restricts covers a model under every option; one that permits
-	// covers only what it names.
+	// A list that restricts covers a model under every option and effort; one that
+	// permits covers only what it names.
 	restricts := func(list []string) bool {
 		return slices.ContainsFunc(list, func(entry string) bool {
-			return p.same(entry, id) || p.same(entry, plain(id)) || strings.EqualFold(plain(p.Catalog.Resolve(entry, "")), plain(id)) && entry == plain(entry)
+			return p.same(entry, id) || p.same(entry, plain(id)) || strings.EqualFold(entry, p.Catalog.family(id)) && id != "" ||
+				strings.EqualFold(plain(p.Catalog.Resolve(entry, "")), plain(id)) && entry == plain(entry)
 		})
 	}
 	ask := func(format string, args ...any) Ruling {

@@ -157,7 +157,7 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 			Price: plan.Price().Describe(), Reason: ruling.Reason, Rememberable: ruling.Rememberable,
 		}}
 	}
-	return plan, nil
+	return plan, plan.checkCountable()
 }
 
 func effortFor(catalog models.Catalog, model string, want Want) (string, error) {

@@ -33,7 +33,11 @@ func (p Planner) route(ctx context.Context, want Want) (Plan, error) {
 			}
 			// Being absent or signed out is normal, except in the user's own choice.
 			usual := contract.HasCode(status.Fault, contract.CLINotFound) || contract.HasCode(status.Fault, contract.AuthRequired)
-			if obstacle := status.obstacle(); obstacle != nil && want.Model == "" && (rank == 0 || !usual) {
+			obstacle := status.obstacle()
+			if obstacle == nil && rank == 0 && want.Model == "" {
+				_, obstacle = p.on(status, want)
+			}
+			if obstacle != nil && want.Model == "" && (rank == 0 || !usual) {
 				warnings = append(warnings, status.Traits.ID+" was passed over: "+contract.AsError(obstacle).Message)
 			}
 		}

@@ -35,19 +35,20 @@ type Input struct {
 // Run runs an approved plan, and accounts for it. It also returns the id of the
 // conversation, if the CLI opened one.
 func (r *Runner) Run(ctx context.Context, plan Plan, input Input) (outcome *result.Result, conversation string) {
-	reply, err := r.run(ctx, plan, input)
-	outcome = &result.Result{Answer: reply.Answer, Backend: plan.Traits.ID, Model: reply.Model}
+	outcome = &result.Result{Backend: plan.Traits.ID}
 	outcome.Warn(plan.Warnings...)
+	reply, err := r.run(ctx, plan, input, outcome)
+	outcome.Answer, outcome.Model = reply.Answer, reply.Model
 	outcome.Warn(reply.Warnings...)
-	r.account(plan, reply, outcome)
 	if contract.HasCode(err, contract.SessionInvalid) {
 		reply.Conversation = ""
 	}
 	return outcome.Fail(err), reply.Conversation
 }
 
-// run returns an answer that is cleaned, and partial beside an error.
-func (r *Runner) run(ctx context.Context, plan Plan, input Input) (backends.Reply, error) {
+// run returns an answer that is cleaned, and partial beside an error. It puts the
+// price and usage into outcome.
+func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *result.Result) (backends.Reply, error) {
 	traits := plan.Traits
 	prompt := input.Prompt
 	if input.Resume == "" {
@@ -93,6 +94,8 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input) (backends.Repl
 		reply.Warnings = append(reply.Warnings, observedChanges(ctx, traits, watch, input.Grace/4)...)
 	}
 	reply.Answer, reply.Model = security.Clean(reply.Answer), text.OneLine(security.Clean(reply.Model))
+	// Before leave, so that the next in the queue sees this turn's cost.
+	r.account(plan, reply, outcome)
 	if err == nil && strings.TrimSpace(reply.Answer) == "" {
 		err = contract.Errorf(contract.ProtocolError, "%s finished without an answer. Ask again, or try another backend.", traits.Title)
 	}

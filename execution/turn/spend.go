@@ -19,6 +19,13 @@ func (p Plan) NeedsPrice(limit string) error {
 		cmp.Or(p.Model, "the default model"), p.Traits.ID, limit)
 }
 
+func (p Plan) checkCountable() error {
+	if p.Policy.Governance.DailyLimitUSD == nil {
+		return nil
+	}
+	return p.NeedsPrice("governance.dailyLimitUsd")
+}
+
 func (r *Runner) checkDailyLimit(plan Plan) error {
 	limit := plan.Policy.Governance.DailyLimitUSD
 	if limit == nil {
@@ -32,7 +39,7 @@ func (r *Runner) checkDailyLimit(plan Plan) error {
 		return contract.Errorf(contract.PriceLimit, "Today's turns come to about %s USD at list prices, and the user's governance.dailyLimitUsd is %g. "+
 			"Only the user can raise it; it starts again at midnight.", models.Dollars(spent), *limit)
 	}
-	return plan.NeedsPrice("governance.dailyLimitUsd")
+	return nil
 }
 
 // account prices a turn by the model that really ran, and enters it in the ledger.
