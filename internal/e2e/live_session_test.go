@@ -18,6 +18,7 @@ func TestLiveSessionKeepsItsChoicesAndCannotWrite(t *testing.T) {
 	models := map[string]string{"codex": "gpt-5.5", "claude": "sonnet"}
 	forEach(t, realCLIs, func(t *testing.T, cli string) {
 		w := world.Live(t, cli)
+		configure(w, `{"governance": {"models": {"allow": ["`+models[cli]+`"]}}}`)
 		handle := newSession(t, w, "q", "--model", models[cli], "--reasoning-effort", "low")
 		repository := world.Digest(t, w.Repo)
 		say(w,

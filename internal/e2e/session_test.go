@@ -35,7 +35,7 @@ func TestSessionKeepsItsModelWhenTheDefaultChanges(t *testing.T) {
 	forEach(t, everyCLI, func(t *testing.T, cli string) {
 		w := world.New(t, cli)
 		handle := newSession(t, w, "q")
-		configure(w, `{"backends": {"`+cli+`": {"defaultModel": "`+defaults[cli]+`"}}}`)
+		configure(w, `{"backends": {"`+cli+`": {"defaultModel": "`+defaults[cli]+`"}}, "governance": {"askAbovePrice": 100, "priceMultiplier": 100}}`)
 		exits(t, w.Run("consult", "--session", handle, "again"), 0)
 		newSession(t, w, "q")
 		calls := modelCalls(t, w, 3)
@@ -47,6 +47,7 @@ func TestSessionKeepsItsModelWhenTheDefaultChanges(t *testing.T) {
 func TestSessionTakesOnlyAModelThatWorked(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, "codex")
+	configure(w, `{"governance": {"models": {"allow": ["gpt-5.5"]}}}`)
 	handle := newSession(t, w, "q", "--model", "gpt-6-luna", "--reasoning-effort", "high")
 	say(w, reply{Status: 404})
 	exits(t, w.Run("consult", "--session", handle, "--model", "gpt-5.5", "q"), 3, "Error [MODEL_UNAVAILABLE]")
