@@ -36,6 +36,10 @@ linters:
   exclusions:
     # Unchecked Close, Flush, Remove and printing.
     presets: [std-error-handling]
+    rules:
+      # The protocol has deprecated roots, and today's hosts still give their folder in no other way.
+      - linters: [staticcheck]
+        text: "SA1019: .*Root"
 
   settings:
     nolintlint:

@@ -133,6 +133,16 @@ func (p *Probes) start(key string, backend Backend, cli CLI) *flight {
 		defer stop()
 		defer contract.Recover(&running.err)
 		defer p.land(key, running)
+		// Processes take turns, and one that waited takes the other's result. Without
+		// the lock, each only probes for itself.
+		began := time.Now()
+		if held, err := storage.Lock(ctx, p.file(key)+".lock"); err == nil {
+			defer func() { _ = held.Release() }()
+		}
+		if other := (cachedProbe{}); storage.ReadRecord(p.file(key), &other) == nil && other.At.After(began) && other.fresh() {
+			running.probe = other.Probe
+			return
+		}
 		running.probe, running.err = backend.Probe(ctx, cli)
 		if running.err == nil && probeKey(traits, cli) == key {
 			p.store(key, running)

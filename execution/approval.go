@@ -79,10 +79,12 @@ func approved[P any](ctx context.Context, c *call, plan func() (P, []models.Need
 	if err := c.engine.approvals.Use(granted); err != nil {
 		return planned, c.refuse(granted, "An earlier approval could not be used ("+err.Error()+")")
 	}
+	var lasting []models.Need
 	if answer == Always {
-		if err := c.engine.remember(ctx, open, models.Decision{}); err != nil {
-			c.warnings = append(c.warnings, "The approval holds for this call, but could not be remembered: "+contract.AsError(err).Message)
-		}
+		lasting = open
+	}
+	if err := c.engine.remember(ctx, lasting, models.Decision{Settled: open}); err != nil && answer == Always {
+		c.warnings = append(c.warnings, "The approval holds for this call, but could not be remembered: "+contract.AsError(err).Message)
 	}
 	return planned, nil
 }
@@ -97,6 +99,9 @@ func (c *call) ask(ctx context.Context, needs []models.Need) (Answer, error) {
 		return Unanswered, c.refuse(needs, "The user cannot be asked from here")
 	}
 	c.caller.report("waiting for the user's approval")
+	// A host may drop the question without a word, and `coagent8 approve` must work
+	// meanwhile. If this fails, so does the refusal below, aloud.
+	_ = c.engine.approvals.Refuse(needs)
 	patience, stop := context.WithTimeout(ctx, models.GrantLife)
 	defer stop()
 	switch answer := c.caller.Ask(patience, newQuestion(needs)); {
@@ -177,15 +182,24 @@ func (e *Engine) Decide(ctx context.Context, refusal Refusal, answer Answer) err
 	decision := models.Decision{Settled: refusal.needs}
 	var lasting []models.Need
 	for _, need := range refusal.needs {
-		if answer == Always && need.Rememberable {
+		switch {
+		case answer != Once && answer != Always:
+		case need.Kind == models.ModelNeed && need.Price != e.prices.Table().Lookup(need.Subject).Describe():
+			_ = e.approvals.Record(models.Decision{Settled: refusal.needs}) // At worst it is shown again.
+			return contract.Errorf(contract.PolicyDenied,
+				"The price of %s has changed since this request, so nothing was approved. Have the agent make the call again.", need.Subject)
+		case answer == Always && need.Rememberable:
 			lasting = append(lasting, need)
-		} else if answer == Once || answer == Always {
+		default:
 			decision.Once = append(decision.Once, need)
 		}
 	}
 	err := e.remember(ctx, lasting, decision)
-	if err != nil && !contract.IsCoded(err) {
-		return contract.Errorf(contract.HistoryError, "The answer could not be saved: %v. Check the data folder, and try again.", err)
+	switch {
+	case err == nil:
+		return nil
+	case answer == Always && e.approvals.Record(models.Decision{Settled: refusal.needs, Once: refusal.needs}) == nil:
+		return contract.Errorf(contract.AsError(err).Code, "This is approved for one call, but could not be remembered. %s", contract.AsError(err).Message)
 	}
-	return err
+	return contract.Errorf(contract.HistoryError, "The answer could not be saved: %s. Check the data folder, and try again.", contract.AsError(err).Message)
 }

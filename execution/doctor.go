@@ -8,7 +8,6 @@ import (
 	"coagent8/execution/doctor"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
-	"coagent8/models"
 	"coagent8/storage/config"
 )
 
@@ -109,24 +108,9 @@ func (x *examination) survey(ctx context.Context, backend string, refresh bool) 
 	}
 	return doctor.Findings{
 		Statuses: statuses, PriceSource: planner.Prices.Source(),
-		Blockers: slices.DeleteFunc([]error{x.configFault, e.checkNotNested(), x.dailyLimitFault()}, func(err error) bool { return err == nil }),
+		Blockers: slices.DeleteFunc([]error{x.configFault, e.checkNotNested(), x.engine.runner.CheckDailyLimit(x.config.Governance.DailyLimitUSD)}, func(err error) bool { return err == nil }),
 		Warnings: slices.Concat(x.warnings, planner.Prices.Warnings(), x.config.Warnings),
 	}, err
-}
-
-func (x *examination) dailyLimitFault() error {
-	limit := x.config.Governance.DailyLimitUSD
-	if limit == nil {
-		return nil
-	}
-	switch spent, err := x.engine.ledger.SpentToday(); {
-	case err != nil:
-		return contract.Errorf(contract.PriceLimit, "Today's spending cannot be read (%v), so governance.dailyLimitUsd cannot be kept.", err)
-	case spent >= *limit:
-		return contract.Errorf(contract.PriceLimit, "Today's turns come to about %s USD, and governance.dailyLimitUsd is %g. The user can raise it, or wait for midnight.",
-			models.Dollars(spent), *limit)
-	}
-	return nil
 }
 
 func (x *examination) health(ctx context.Context, request DoctorRequest) (*result.Result, error) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -97,7 +98,10 @@ func (x *exchange) attend(ctx context.Context, request *sdk.CallToolRequest) *sd
 
 // reply has no structured content: given both, hosts drop the text.
 func (s *server) reply(outcome *result.Result) *sdk.CallToolResult {
-	outcome.Pending = s.engine.Pending()
+	// A line after an answer that is one JSON object would spoil it.
+	if outcome.Backend != "" || !json.Valid([]byte(outcome.Answer)) {
+		outcome.Pending = s.engine.Pending()
+	}
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: outcome.Page()}}, IsError: outcome.Error != nil}
 }
 

@@ -3,12 +3,16 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"coagent8/execution"
 	"coagent8/models"
 )
+
+// leastFormWait leaves a person time to read, however short --max-wait is.
+const leastFormWait = 45 * time.Second
 
 type formSchema struct {
 	Type       string     `json:"type"`
@@ -46,6 +50,12 @@ func (x *exchange) ask(ctx context.Context, question execution.Question) executi
 		answer, _ := x.park(ctx, form, models.GrantLife)
 		filled, _ = answer.(*sdk.ElicitResult)
 	} else {
+		// The request stays open meanwhile, and a host may give up on it in silence.
+		if patience := x.caller().MaxWait; patience > 0 {
+			var stop context.CancelFunc
+			ctx, stop = context.WithTimeout(ctx, max(patience, leastFormWait))
+			defer stop()
+		}
 		filled, _ = x.first.Session.Elicit(ctx, form)
 	}
 	// The SDK does not hold a modern host's answer against the schema.

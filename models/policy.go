@@ -42,24 +42,20 @@ type Ruling struct {
 // Judge applies the rules, in their order, to a resolved id.
 func (p Policy) Judge(id string) Ruling {
 	rules := p.Governance
-	// A list that restricts covers a model under every option and effort; one that
-	// permits covers only what it names.
-	restricts := func(list []string) bool {
-		return slices.ContainsFunc(list, func(entry string) bool {
-			return p.same(entry, id) || p.same(entry, plain(id)) || strings.EqualFold(entry, p.Catalog.family(id)) && id != "" ||
-				strings.EqualFold(plain(p.Catalog.Resolve(entry, "")), plain(id)) && entry == plain(entry)
-		})
-	}
 	ask := func(format string, args ...any) Ruling {
 		return Ruling{Access: Ask, Reason: fmt.Sprintf(format, args...), Rememberable: id != ""}
 	}
 	price, usual := p.Prices.Lookup(id), p.Prices.Lookup(p.Default)
 	switch {
-	case restricts(rules.Models.Deny):
+	case p.restricts(rules.Models.Deny, id):
 		return Ruling{Access: Deny, Reason: "governance.models.deny lists it"}
-	case restricts(rules.Models.Ask):
+	case p.restricts(rules.Models.Ask, id):
 		return Ruling{Access: Ask, Reason: "governance.models.ask lists it"}
 	case slices.ContainsFunc(rules.Models.Allow, func(entry string) bool { return p.same(entry, id) }):
+	case id == "" && slices.ContainsFunc(p.Catalog, func(m contract.Model) bool {
+		return p.restricts(slices.Concat(rules.Models.Deny, rules.Models.Ask), m.ID)
+	}):
+		return ask("the CLI does not say which that is, and governance.models restricts some of its models (set the backend's defaultModel)")
 	case id == p.Default && rules.AskForDefault:
 		return ask("governance.askForDefault is on")
 	case id == p.Default:
@@ -73,6 +69,26 @@ func (p Policy) Judge(id string) Ruling {
 		return ask("its price is at least %g times that of the default model, %s", rules.PriceMultiplier, p.Default)
 	}
 	return Ruling{Access: Allow}
+}
+
+// restricts reports whether a deny or ask list covers a model. An entry covers
+// every spelling of it: with a date or without, and under any option or effort
+// that the entry does not itself name. A list that permits is not so wide.
+func (p Policy) restricts(list []string, id string) bool {
+	id = strings.ToLower(id)
+	spellings := slices.Concat(listedNames(id), listedNames(p.Catalog.Resolve(plain(id), "")), []string{p.Catalog.family(id)})
+	return id != "" && slices.ContainsFunc(list, func(entry string) bool {
+		resolved := p.Catalog.Resolve(entry, "")
+		if entry == plain(entry) {
+			resolved = plain(resolved)
+		}
+		if dash := strings.LastIndexByte(resolved, '-'); dash >= 0 && isDate(resolved[dash+1:]) {
+			resolved = resolved[:dash]
+		}
+		return p.same(entry, id) || slices.ContainsFunc(spellings, func(spelling string) bool {
+			return strings.EqualFold(spelling, entry) || strings.EqualFold(spelling, resolved)
+		})
+	})
 }
 
 // roundingError keeps 3 times 0.1 from being more than 0.3.

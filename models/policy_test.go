@@ -120,3 +120,26 @@ func TestBelowRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestRestrictionsCoverOtherSpellings(t *testing.T) {
+	t.Parallel()
+	catalog := Catalog{{ID: "maker-small-20260101", Aliases: []string{"small"}}, {ID: "maker-big"}}
+	for _, c := range []struct {
+		denied, id string
+		want       Access
+	}{
+		{"maker-big", "maker-big-20260101", Deny},
+		{"maker-big", "maker-big-thinking", Deny},
+		{"small", "maker-small", Deny},
+		{"small", "maker-small[1m]", Deny},
+		{"maker-big", "maker-big-pro", Ask},
+		{"maker-big", "", Ask},
+		{"elsewhere", "", Allow},
+	} {
+		policy := Policy{Catalog: catalog}
+		policy.Governance.Models.Deny = []string{c.denied}
+		if got := policy.Judge(c.id).Access; got != c.want {
+			t.Errorf("with %s denied, %q gets %s, want %s", c.denied, c.id, got, c.want)
+		}
+	}
+}

@@ -64,11 +64,11 @@ func (p Price) Cost(usage contract.Usage) float64 {
 }
 
 // Dollars writes an amount with no unit and no exponent: to the cent, or to two
-// significant digits if it is less than one.
+// significant digits if that is finer.
 func Dollars(amount float64) string {
 	_, exponent, _ := strings.Cut(strconv.FormatFloat(amount, 'e', 1, 64), "e")
 	decimals := 2
-	if power, _ := strconv.Atoi(exponent); power < -2 {
+	if power, _ := strconv.Atoi(exponent); power < -1 {
 		decimals = 1 - power
 	}
 	return strconv.FormatFloat(amount, 'f', decimals, 64)

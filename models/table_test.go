@@ -82,7 +82,7 @@ func TestCostChargesEachTokenOnce(t *testing.T) {
 
 func TestDollarsNeverHidesASmallAmount(t *testing.T) {
 	for amount, want := range map[float64]string{
-		0: "0.00", 0.0000114: "0.000011", 0.005: "0.0050", 0.000999: "0.0010", 0.00999: "0.01", 1.234: "1.23", 2e7: "20000000.00",
+		0: "0.00", 0.0000114: "0.000011", 0.005: "0.0050", 0.000999: "0.0010", 0.00999: "0.010", 0.015: "0.015", 1.234: "1.23", 2e7: "20000000.00",
 	} {
 		if got := Dollars(amount); got != want {
 			t.Errorf("%v: %s, want %s", amount, got, want)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"net/url"
 	"os"
 	"strings"
 
@@ -31,7 +32,7 @@ func (i Installation) settings(statuses []turn.Status) []setting {
 	all := []setting{}
 	variable := func(key, value string) {
 		if value != "" {
-			all = append(all, setting{Key: key, Value: name(withoutQuery(value)), Source: fromEnvironment})
+			all = append(all, setting{Key: key, Value: name(onlyHost(value)), Source: fromEnvironment})
 		}
 	}
 	for _, own := range []string{"DIR", "CONFIG", "PRICES_URL", "HISTORY"} {
@@ -64,6 +65,14 @@ func withoutQuery(value string) string {
 		return start + "?..."
 	}
 	return value
+}
+
+// onlyHost is for a URL that is fetched, any other part of which may be a key.
+func onlyHost(value string) string {
+	if address, err := url.Parse(value); err == nil && address.Host != "" {
+		return address.Scheme + "://" + address.Host + "/..."
+	}
+	return withoutQuery(value)
 }
 
 // withoutArguments hides a command's arguments, for the same reason.

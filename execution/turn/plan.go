@@ -90,7 +90,7 @@ func (p Planner) Plan(ctx context.Context, want Want) (Plan, error) {
 	} else if err != nil {
 		return Plan{}, err
 	}
-	return plan, p.Runner.checkDailyLimit(plan)
+	return plan, p.Runner.CheckDailyLimit(plan.Policy.Governance.DailyLimitUSD)
 }
 
 func (p Planner) named(ctx context.Context, want Want) (Plan, error) {

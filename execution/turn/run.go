@@ -65,7 +65,7 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *resul
 	}
 	defer leave()
 	// Other turns may have spent the rest since this one was planned.
-	if err := r.checkDailyLimit(plan); err != nil {
+	if err := r.CheckDailyLimit(plan.Policy.Governance.DailyLimitUSD); err != nil {
 		return backends.Reply{}, err
 	}
 	scratch, err := storage.NewScratch(r.paths.State("scratch"))

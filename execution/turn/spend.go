@@ -26,8 +26,8 @@ func (p Plan) checkCountable() error {
 	return p.NeedsPrice("governance.dailyLimitUsd")
 }
 
-func (r *Runner) checkDailyLimit(plan Plan) error {
-	limit := plan.Policy.Governance.DailyLimitUSD
+// CheckDailyLimit refuses new turns once today's have cost that much. Nil is no limit.
+func (r *Runner) CheckDailyLimit(limit *float64) error {
 	if limit == nil {
 		return nil
 	}
@@ -54,14 +54,18 @@ func (r *Runner) account(plan Plan, reply backends.Reply, outcome *result.Result
 	if price.Known() {
 		outcome.Price = &result.Price{OutputUSD: price.Output, Approximate: price.Match != models.Exact, Source: plan.Policy.Prices.Source()}
 	}
-	if reply.Usage == nil {
+	entry := models.Entry{At: time.Now(), Backend: plan.Traits.ID, Model: cmp.Or(reply.Model, plan.Model)}
+	switch {
+	case reply.Usage != nil:
+		if entry.Usage = *reply.Usage; price.Known() {
+			entry.CostUSD = new(price.Cost(entry.Usage))
+		}
+		outcome.Usage = &result.Usage{Usage: entry.Usage, CostUSD: entry.CostUSD}
+	case reply.Answer == "":
 		return
+	case plan.Policy.Governance.DailyLimitUSD != nil:
+		outcome.Warn(plan.Traits.Title + " reported no usage for this turn, so governance.dailyLimitUsd does not count it.")
 	}
-	outcome.Usage = &result.Usage{Usage: *reply.Usage}
-	if price.Known() {
-		outcome.Usage.CostUSD = new(price.Cost(*reply.Usage))
-	}
-	entry := models.Entry{At: time.Now(), Backend: plan.Traits.ID, Model: cmp.Or(reply.Model, plan.Model), Usage: *reply.Usage, CostUSD: outcome.Usage.CostUSD}
 	if err := r.ledger.Add(entry); err != nil {
 		outcome.Warn("This turn's usage could not be saved: " + err.Error())
 	}

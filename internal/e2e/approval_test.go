@@ -40,12 +40,17 @@ func stillRefused(t *testing.T, w *world.World, earlierCalls int) {
 	modelCalls(t, w, earlierCalls)
 }
 
-func awaitRefusal(t *testing.T, w *world.World) {
+// noted reads what `coagent8 approve` would show. A request is noted as its form
+// opens, and again, with a new time, once the server has given up on that form.
+func noted(w *world.World) string {
+	content, _ := os.ReadFile(filepath.Join(w.Data, "state", "approvals.json"))
+	return string(content)
+}
+
+func awaitRefusal(t *testing.T, w *world.World, atOpening string) {
 	t.Helper()
-	world.Eventually(t, "the refusal is noted", func() bool {
-		noted, _ := os.ReadFile(filepath.Join(w.Data, "state", "approvals.json"))
-		return strings.Contains(string(noted), dearModel)
-	})
+	contains(t, atOpening, dearModel)
+	world.Eventually(t, "the refusal is noted", func() bool { return noted(w) != atOpening && strings.Contains(noted(w), dearModel) })
 }
 
 func TestFirstConsultNeedsNoApproval(t *testing.T) {
@@ -174,13 +179,14 @@ func TestLateFormIsNotUsed(t *testing.T) {
 	forCases(t, eras, func(t *testing.T, era world.MCPOptions) {
 		w := world.New(t, "codex")
 		exits(t, w.Run("consult", "So that no probe eats the time."), 0)
-		overdue := make(chan struct{})
+		overdue, opened := make(chan struct{}), make(chan string, 1)
 		era.Elicit = func(world.Form) world.FormAnswer {
+			opened <- noted(w)
 			<-overdue
 			return always()
 		}
 		call := w.MCP(era).Start("consult", args{"proposal": "q", "model": dearModel, "timeout_ms": 2000}.String())
-		awaitRefusal(t, w)
+		awaitRefusal(t, w, <-opened)
 		close(overdue)
 		fails(t, call.Wait(), "POLICY_DENIED", "`coagent8 approve`")
 		stillRefused(t, w, 1)
@@ -210,8 +216,9 @@ func TestFormOfAnAbandonedCallIsNotUsed(t *testing.T) {
 		}})
 		call := host.Start("consult", dearCall)
 		world.Eventually(t, "the form is shown", shown.Load)
+		atOpening := noted(w)
 		c.leave(host, call)
-		awaitRefusal(t, w)
+		awaitRefusal(t, w, atOpening)
 		close(gone)
 		world.Eventually(t, "the form is answered", answered.Load)
 		host.CloseStdin()
