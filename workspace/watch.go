@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"coagent8/internal/proc"
 	"coagent8/security"
 )
 
@@ -18,7 +17,7 @@ const maxWatchedFiles = 500_000
 // sandbox has changed. It sees sizes, modes and times, not contents.
 type Watch struct {
 	root   string
-	env    security.Env
+	git    git
 	staged [sha256.Size]byte
 	// skipped are the folders that Git ignored at the start. They are fixed then,
 	// so a new ignore rule hides nothing.
@@ -35,8 +34,7 @@ type fileState struct {
 
 // StartWatch records the present state of root.
 func StartWatch(ctx context.Context, root string, env security.Env) (*Watch, error) {
-	env = security.ChildEnv(TrimPath(env, root), security.ChildOptions{})
-	watch := &Watch{root: root, env: env.Without("GIT_*").With("GIT_OPTIONAL_LOCKS", "0")}
+	watch := &Watch{root: root, git: findGit(env, root)}
 	watch.skipped, watch.staged = watch.ignoredFolders(ctx), watch.stagedDigest(ctx)
 	watch.files, watch.Partial = watch.scan(ctx)
 	return watch, context.Cause(ctx)
@@ -103,7 +101,7 @@ func isGitBookkeeping(name string) bool {
 // merely hold ignored files. Without Git or a repository there are none.
 func (w *Watch) ignoredFolders(ctx context.Context) map[string]bool {
 	folders := map[string]bool{}
-	listed := w.git(ctx, "status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=normal", "--ignore-submodules=all", "--no-renames")
+	listed, _ := w.git.run(ctx, "status", "--porcelain", "-z", "--ignored=matching", "--untracked-files=normal", "--ignore-submodules=all", "--no-renames")
 	for entry := range strings.SplitSeq(listed, "\x00") {
 		if name, ignored := strings.CutPrefix(entry, "!! "); ignored && strings.HasSuffix(name, "/") {
 			folders[strings.TrimSuffix(name, "/")] = true
@@ -114,13 +112,6 @@ func (w *Watch) ignoredFolders(ctx context.Context) map[string]bool {
 
 // stagedDigest sees through the index's timestamps, which editors keep changing.
 func (w *Watch) stagedDigest(ctx context.Context) [sha256.Size]byte {
-	return sha256.Sum256([]byte(w.git(ctx, "ls-files", "-z", "--stage")))
-}
-
-func (w *Watch) git(ctx context.Context, args ...string) string {
-	output, _ := proc.Run(ctx, proc.Spec{
-		Path: proc.LookPath("git", w.env.Get("PATH")), Dir: w.root, Env: w.env,
-		Args: append([]string{"-c", "core.fsmonitor=false"}, args...),
-	}, proc.RunOptions{MaxStdout: 128 << 20})
-	return string(output.Stdout)
+	listed, _ := w.git.run(ctx, "ls-files", "-z", "--stage")
+	return sha256.Sum256([]byte(listed))
 }

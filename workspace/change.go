@@ -1,0 +1,76 @@
+package workspace
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Status says what happened to a file.
+type Status string
+
+// The statuses. A change of mode or type is Modified.
+const (
+	Added    Status = "A"
+	Modified Status = "M"
+	Deleted  Status = "D"
+	Renamed  Status = "R"
+)
+
+// Change is the difference between two trees.
+type Change struct {
+	// Files are sorted by path.
+	Files  []File
+	Unread []Gap
+	// TooLarge says that the patches pass MaxDiff. Every file is listed, but
+	// patches are missing.
+	TooLarge bool
+}
+
+// Gap is something that changed and is in no patch, so coverage is partial.
+type Gap struct{ Path, Reason string }
+
+// File is one file of a Change. Paths start at the repository's top level, have
+// forward slashes, and may hold any bytes: show them through Quote.
+type File struct {
+	Status        Status
+	Path, OldPath string
+	// Added and Deleted count lines.
+	Added, Deleted int
+	// Omitted says why there is no Patch: "binary", "lock file", "secret-looking",
+	// "nested repository" or "special file".
+	Omitted string
+	// Patch is valid UTF-8: any other byte is written as \xe9.
+	Patch string
+}
+
+// String gives one line, such as "M retry.go" or "R old.go -> new.go".
+func (f File) String() string {
+	if f.OldPath != "" {
+		return string(f.Status) + " " + Quote(f.OldPath) + " -> " + Quote(f.Path)
+	}
+	return string(f.Status) + " " + Quote(f.Path)
+}
+
+// Names lists each file as its String. It is never nil.
+func (c Change) Names() []string {
+	names := make([]string, len(c.Files))
+	for i, file := range c.Files {
+		names[i] = file.String()
+	}
+	return names
+}
+
+// Quote returns a plain, printable path unchanged, and any other as a Go string.
+func Quote(path string) string {
+	odd := func(r rune) bool { return r == '"' || !strconv.IsPrint(r) }
+	if path == "" || path != strings.TrimSpace(path) || !utf8.ValidString(path) || strings.ContainsFunc(path, odd) {
+		return strconv.Quote(path)
+	}
+	return path
+}
+
+func sortFiles(files []File) {
+	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+}

@@ -1,0 +1,196 @@
+package workspace
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"coagent8/internal/contract"
+	"coagent8/internal/text"
+)
+
+// Snapshot is a change, pinned to two trees.
+type Snapshot struct {
+	// Scope is canonical, and valid as a scope again.
+	Scope string
+	// Label names the snapshot, as "3f2a9c1+uncommitted#<tree id>".
+	Label string
+	// Base and Tree are the ids of the trees before and after the change.
+	Base, Tree string
+	// InPlace says that the work tree is the snapshot.
+	InPlace  bool
+	Change   Change
+	Warnings []string
+
+	kind scopeKind
+	// tip is the last commit of the snapshot's history, if it has one.
+	tip      commit
+	baseline baseline
+}
+
+// Pin records the change that a scope names. The empty scope is "uncommitted".
+func (r *Repository) Pin(ctx context.Context, scope string) (*Snapshot, error) {
+	parsed, err := parseScope(scope)
+	if err != nil {
+		return nil, err
+	}
+	index, err := r.copyIndex()
+	if err != nil {
+		return nil, err
+	}
+	s := &Snapshot{Scope: parsed.String(), kind: parsed.kind, baseline: baseline{git: index, submodules: intoSubmodules}}
+	var hidden []string
+	err = together(func() error {
+		switch parsed.kind {
+		case scopeUncommitted:
+			return r.pinUncommitted(ctx, s)
+		case scopeStaged:
+			return r.pinStaged(ctx, s)
+		default:
+			return r.pinCommitted(ctx, s, parsed)
+		}
+	}, func() (err error) {
+		// Staging replaces the index meanwhile, but atomically, and leaves flags alone.
+		if s.baseline.unseen, err = index.flagged(ctx); err == nil {
+			hidden, err = r.hiddenEdits(ctx, s.baseline.unseen)
+		}
+		return err
+	})
+	if err != nil {
+		discardIndex(index)
+		return nil, err
+	}
+	s.Label += "#" + s.Tree
+	if len(hidden) > 0 {
+		s.InPlace = s.kind == scopeUncommitted
+		if s.kind == scopeUncommitted || s.kind == scopeBase {
+			s.warn("Edits hidden by assume-unchanged or skip-worktree are left out: " + listPaths(hidden) + ".")
+		}
+	}
+	if !s.InPlace {
+		discardIndex(index)
+		if stateOf(r.root, ".gitmodules").size > 0 {
+			s.warn("Submodules are empty folders in the private checkout.")
+		}
+	}
+	return s, nil
+}
+
+func (r *Repository) pinUncommitted(ctx context.Context, s *Snapshot) error {
+	index := s.baseline.git
+	var left leftOut
+	err := together(func() error { return r.startAtHead(ctx, s) }, func() error {
+		status, err := index.status(ctx, intoSubmodules)
+		if err != nil {
+			return err
+		}
+		if conflicts := status.conflicts(); len(conflicts) > 0 {
+			s.warn("Unresolved conflicts are taken as they stand, markers included: " + listPaths(conflicts) + ".")
+		}
+		if left, err = index.stage(ctx, status.edits); err != nil {
+			return err
+		}
+		s.Tree, err = index.line(ctx, "write-tree")
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if s.Change, err = r.Diff(ctx, s.Base, s.Tree); err != nil {
+		return err
+	}
+	s.InPlace, s.Change.Unread, s.Change.Files = true, left.gaps, append(s.Change.Files, left.omitted...)
+	sortFiles(s.Change.Files)
+	s.baseline.excused = left.paths()
+	return nil
+}
+
+func (r *Repository) pinStaged(ctx context.Context, s *Snapshot) error {
+	index := s.baseline.git
+	return together(func() error {
+		status, err := index.status(ctx, intoSubmodules)
+		if conflicts := status.conflicts(); len(conflicts) > 0 {
+			return contract.Errorf(contract.WorkspaceInvalid,
+				"The index has unresolved conflicts: %s. Resolve and stage them, or use the scope uncommitted.", listPaths(conflicts))
+		}
+		s.InPlace = len(status.edits) == 0
+		return err
+	}, func() error {
+		err := together(func() error { return r.startAtHead(ctx, s) }, func() (err error) {
+			s.Tree, err = index.line(ctx, "write-tree")
+			return err
+		})
+		if err == nil {
+			s.Change, err = r.Diff(ctx, s.Base, s.Tree)
+		}
+		return err
+	})
+}
+
+func (r *Repository) startAtHead(ctx context.Context, s *Snapshot) error {
+	found, err := r.commits(ctx, "HEAD")
+	s.tip = found[0]
+	if s.Base, s.Label = s.tip.tree, s.tip.short()+"+"+string(s.kind); s.Base == "" {
+		s.Base = r.emptyTree()
+	}
+	return err
+}
+
+func (r *Repository) pinCommitted(ctx context.Context, s *Snapshot, parsed scope) error {
+	ends, err := r.resolve(ctx, parsed)
+	if err != nil {
+		return err
+	}
+	s.tip, s.Base, s.Tree, s.Label = ends.tip, ends.base.tree, ends.tip.tree, ends.tip.short()
+	if parsed.kind != scopeCommit {
+		s.Label = ends.base.short() + ".." + s.Label
+	}
+	return together(func() (err error) {
+		s.Change, err = r.Diff(ctx, s.Base, s.Tree)
+		return err
+	}, func() error {
+		if s.Tree != ends.head.tree {
+			return nil
+		}
+		status, err := s.baseline.git.status(ctx, intoSubmodules)
+		if s.InPlace = !status.staged && len(status.edits) == 0; !s.InPlace && parsed.kind == scopeBase {
+			s.warn("Uncommitted changes are left out. Commit them, or review them with the scope uncommitted.")
+		}
+		return err
+	})
+}
+
+// hiddenEdits are those of the flagged files that differ from the index.
+func (r *Repository) hiddenEdits(ctx context.Context, flagged map[string]fileState) (hidden []string, err error) {
+	if len(flagged) == 0 {
+		return nil, nil
+	}
+	index, err := r.copyIndex()
+	defer discardIndex(index)
+	if err != nil {
+		return nil, err
+	}
+	// Git takes only one of these at a time.
+	for _, option := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
+		if err := index.updateIndex(ctx, slices.Collect(maps.Keys(flagged)), option); err != nil {
+			return nil, err
+		}
+	}
+	status, err := index.status(ctx, skipSubmodules)
+	for _, edit := range status.edits {
+		if _, ok := flagged[edit.path]; ok {
+			hidden = append(hidden, edit.path)
+		}
+	}
+	return hidden, err
+}
+
+func (s *Snapshot) warn(warning string) { s.Warnings = append(s.Warnings, warning) }
+
+func listPaths(paths []string) string {
+	quoted := make([]string, len(paths))
+	for i, path := range paths {
+		quoted[i] = Quote(path)
+	}
+	return text.List(quoted, 5)
+}
