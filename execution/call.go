@@ -2,11 +2,9 @@ package execution
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"time"
 
-	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
@@ -24,6 +22,8 @@ type call struct {
 	planner   turn.Planner
 	// session is the one to continue, as it was before the lease; else empty.
 	session sessions.Record
+	// handle is that session's, or the one that a new session will get.
+	handle string
 
 	started time.Time
 	grace   time.Duration
@@ -70,38 +70,4 @@ func (c *call) loadPolicy() error {
 	}
 	c.config, c.planner = loaded, c.engine.planner(loaded, c.caller, c.workspace.Root)
 	return nil
-}
-
-// progress tells the caller, and any process that awaits the job.
-func (c *call) progress(job *jobs.Job, line string) {
-	line = c.caller.report(line)
-	job.Emit(contract.Event{Kind: contract.EventActivity, Text: line})
-}
-
-// converse runs the next turn of the job's own conversation, and saves its text
-// as it arrives.
-func (c *call) converse(ctx context.Context, job *jobs.Job, plan turn.Plan, input turn.Input) *result.Result {
-	id := plan.Traits.ID
-	c.progress(job, id+": starting")
-	last := contract.EventStarted
-	input.Resume, input.Hold, input.Grace = job.Record.Conversation, job.Hold(), c.grace
-	input.Emit = func(event contract.Event) {
-		switch event.Kind {
-		case contract.EventStarted:
-			job.Emit(event)
-			c.progress(job, id+": thinking")
-		case contract.EventActivity:
-			job.Note(sessions.Activity, event.Text)
-			c.progress(job, id+": "+event.Text)
-		case contract.EventText:
-			job.Emit(event)
-			if last != event.Kind {
-				c.progress(job, id+": writing")
-			}
-		}
-		last = event.Kind
-	}
-	outcome, conversation := c.engine.runner.Run(ctx, plan, input)
-	job.Record.Conversation = cmp.Or(conversation, job.Record.Conversation)
-	return outcome
 }

@@ -40,7 +40,7 @@ func (e *Engine) Consult(ctx context.Context, caller Caller, request ConsultRequ
 		})
 		asked := strings.Join(append([]string{request.Proposal}, request.Questions...), "\n")
 		return work{kind: consultKind, request: asked, lead: plan, run: func(ctx context.Context, job *jobs.Job) *result.Result {
-			return c.converse(ctx, job, plan, turn.Input{Dir: c.workspace.Root, Prompt: prompt})
+			return c.converse(ctx, job, plan, c.ownThread(job), turn.Input{Dir: c.workspace.Root, Prompt: prompt}).Result
 		}}, err
 	})
 }

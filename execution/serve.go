@@ -7,7 +7,7 @@ import (
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
-	"coagent8/internal/contract"
+	"coagent8/sessions"
 	"coagent8/workspace"
 )
 
@@ -22,6 +22,8 @@ type work struct {
 	// lead is the plan of the session's own conversation.
 	lead turn.Plan
 	run  func(ctx context.Context, job *jobs.Job) *result.Result
+	// done, if set, is the whole result: there is nothing to run, and no session.
+	done *result.Result
 }
 
 // serve gives a flow its budget, configuration, workspace and session.
@@ -46,14 +48,17 @@ func (e *Engine) serve(request context.Context, caller Caller, common Common, li
 	if err != nil {
 		return c.finish(result.Failure(err))
 	}
-	job, err := c.begin(ctx, c.session.Handle, task)
+	if task.done != nil {
+		return c.finish(task.done)
+	}
+	job, err := c.begin(ctx, c.handle, c.session.Handle != "", task)
 	if err != nil {
 		return c.finish(result.Failure(err))
 	}
 	handedOver = true
 	go func() {
 		defer c.end()
-		c.perform(ctx, job, task)
+		job.End(c.finish(guarded(func() *result.Result { return task.run(ctx, job) })))
 		e.sweep()
 	}()
 
@@ -94,35 +99,23 @@ func (c *call) open(life context.Context, common Common, limits timeLimits) (con
 		return nil, err
 	}
 	e.refreshPricesSoon()
-	if handle := keyword(common.Session); handle != "" {
-		c.session, err = e.jobs.Resumable(c.workspace.Root, handle)
+	if c.handle = keyword(common.Session); c.handle != "" {
+		c.session, err = e.jobs.Resumable(c.workspace.Root, c.handle)
+	} else {
+		c.handle = sessions.NewHandle()
 	}
 	return ctx, err
 }
 
-// begin takes the lease of the session with that handle, or of a new one.
-func (c *call) begin(ctx context.Context, handle string, task work) (*jobs.Job, error) {
+// begin takes the lease of a session, which it creates unless it is resumed.
+func (c *call) begin(ctx context.Context, handle string, resumed bool, task work) (*jobs.Job, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	return c.engine.jobs.Begin(ctx, jobs.Spec{
-		Workspace: c.workspace.Root, Handle: handle, Kind: task.kind, Request: task.request,
+		Workspace: c.workspace.Root, Handle: handle, Resumed: resumed, Kind: task.kind, Request: task.request,
 		Backend: task.lead.Traits.ID, Model: task.lead.Model, Effort: task.lead.Effort, Cancel: c.cancel,
 	})
-}
-
-// perform runs the work, and ends its job even after a panic.
-func (c *call) perform(ctx context.Context, job *jobs.Job, task work) {
-	var outcome *result.Result
-	var bug error
-	defer func() {
-		if bug != nil {
-			outcome = result.Failure(bug)
-		}
-		job.End(c.finish(outcome))
-	}()
-	defer contract.Recover(&bug)
-	outcome = task.run(ctx, job)
 }
 
 func (e *Engine) resolveWorkspace(ctx context.Context, caller Caller, path string) (workspace.Workspace, error) {

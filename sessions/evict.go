@@ -114,6 +114,7 @@ func (s *Store) all() []Session {
 			if CheckHandle(entry.Name()) == nil {
 				found = append(found, s.at(filepath.Join(s.folder, shelf.Name()), entry.Name()))
 			}
+			sweepTag(filepath.Join(s.folder, shelf.Name()), entry)
 		}
 	}
 	return found

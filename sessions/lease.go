@@ -68,6 +68,11 @@ func Busy(handle string) error {
 		"The session %s is running. Wait for it with `session result`, or stop it with `cancel`.", handle)
 }
 
+// Overtaken is the error for a call that was planned before another one's run.
+func Overtaken(handle string) error {
+	return contract.Errorf(contract.SessionBusy, "Another call used the session %s while this one was being prepared. Make the call again.", handle)
+}
+
 // awaitLeftovers is needed because a killed owner frees the lease at once,
 // while its supervisor is still ending the turn's processes.
 func (s Session) awaitLeftovers(ctx context.Context) error {

@@ -60,6 +60,10 @@ type Record struct {
 	// Conversation is the CLI's own id, for resuming.
 	Conversation string `json:"conversation,omitempty"`
 
+	// Review is the last whole review, in the flow's own form. A follow-up can
+	// start from it even where there is no Conversation.
+	Review json.RawMessage `json:"review,omitempty"`
+
 	// Runs counts the runs that have ended. Result is the last one's.
 	Runs   int             `json:"runs"`
 	Result json.RawMessage `json:"result,omitempty"`
@@ -80,7 +84,7 @@ func (r Record) Continuable() error {
 	reason := r.Ended
 	switch {
 	case reason != "":
-	case r.Conversation == "":
+	case r.Conversation == "" && r.Review == nil:
 		reason = "its first turn ended before the CLI had opened a conversation"
 	case time.Since(r.Used) > usualLife:
 		reason = "it has not been used for over 2 hours"

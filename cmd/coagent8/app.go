@@ -49,7 +49,7 @@ func (a *app) root() *cobra.Command {
 			return a.serve(command.Context(), nil)
 		},
 	}
-	root.AddCommand(a.consultCommand(), a.sessionCommand(), a.cancelCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
+	root.AddCommand(a.consultCommand(), a.reviewCommand(), a.sessionCommand(), a.cancelCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
 	root.AddCommand(a.doctorCommand(), a.modelsCommand(), a.usageCommand(), a.issueCommand())
 	return root
 }
@@ -82,7 +82,7 @@ func (a *app) show(outcome *result.Result) {
 		a.exit, out = exitUsage, os.Stderr
 	case outcome.Error != nil:
 		a.exit = exitError
-	case outcome.Negative:
+	case outcome.IsNo():
 		a.exit = exitNo
 	}
 	if a.json {

@@ -8,6 +8,7 @@ import (
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
 	"coagent8/sessions"
+	"coagent8/storage"
 )
 
 // cancelPatience is far more than the teardown of any run.
@@ -135,7 +136,10 @@ func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHis
 	lease.Record.Ended = "it was closed"
 	outcome := about(lease.Record)
 	outcome.Answer = "Closed."
+	// Nothing but a follow-up has a use for these.
+	_ = storage.RemoveTree(lease.WorkFolder())
 	if deleteHistory {
+		lease.Record.Review = nil
 		lease.Record.Title, lease.Record.Result, lease.Record.Earlier = "(deleted)", nil, nil
 		outcome.Answer = "Closed, and its history and result deleted. The CLI keeps a transcript of its own."
 		err = lease.DeleteHistory()

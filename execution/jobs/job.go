@@ -20,8 +20,10 @@ const (
 // Spec describes one run of a session.
 type Spec struct {
 	Workspace string
-	// Handle names the session to continue; empty makes a new one of this Kind.
-	Handle, Kind string
+	Handle    string
+	// Resumed says that the session exists. Otherwise it is made, of this Kind.
+	Resumed bool
+	Kind    string
 	// Request is what was asked, for the history and a new session's title.
 	Request                string
 	Backend, Model, Effort string
@@ -54,9 +56,9 @@ type Job struct {
 // Begin opens a run. The caller must End it.
 func (m *Manager) Begin(ctx context.Context, spec Spec) (*Job, error) {
 	job := &Job{manager: m, began: time.Now(), cancel: spec.Cancel, done: make(chan struct{})}
-	if spec.Handle == "" {
+	if !spec.Resumed {
 		job.Record = &sessions.Record{
-			Handle: sessions.NewHandle(), Workspace: spec.Workspace, Kind: spec.Kind, Created: job.began, Used: job.began,
+			Handle: spec.Handle, Workspace: spec.Workspace, Kind: spec.Kind, Created: job.began, Used: job.began,
 			Title:   text.Clip(text.OneLine(cleanHead(spec.Request, 10*maxTitleBytes)), maxTitleBytes),
 			Backend: spec.Backend, Model: spec.Model, Effort: spec.Effort,
 		}

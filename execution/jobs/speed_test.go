@@ -63,7 +63,7 @@ func (k *books) turn(b *testing.B) {
 	prose := strings.Repeat("Use jitter, and cap the delay. ", 64)
 	outcome := &result.Result{Answer: prose}
 	began := time.Now()
-	job, err := k.manager.Begin(b.Context(), jobs.Spec{Workspace: benchmarkWorkspace, Kind: "consult", Request: prose, Backend: "codex", Cancel: func() {}})
+	job, err := k.manager.Begin(b.Context(), jobs.Spec{Handle: sessions.NewHandle(), Workspace: benchmarkWorkspace, Kind: "consult", Request: prose, Backend: "codex", Cancel: func() {}})
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -3,6 +3,7 @@ package result
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -12,6 +13,8 @@ import (
 	"coagent8/models"
 	"coagent8/security"
 )
+
+const maxChangedShown = 20
 
 // footer returns one line for each fact that applies.
 func (r *Result) footer() []string {
@@ -24,6 +27,10 @@ func (r *Result) footer() []string {
 		}
 	}
 	add("CoAgent8", r.identity())
+	add("Verdict", qualified(r.Verdict, slices.Concat(r.Reasons, r.Notes)...))
+	add("Snapshot", r.Snapshot)
+	add("Check", r.checkLines()...)
+	add("Changed", text.List(r.Changed, maxChangedShown))
 	add("Price", r.price())
 	add("Usage", r.usage())
 	add("Notice", r.Notices...)

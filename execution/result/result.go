@@ -2,6 +2,7 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,6 +35,9 @@ type Result struct {
 	DurationMS int64  `json:"duration_ms"`
 	Price      *Price `json:"price"`
 	Usage      *Usage `json:"usage"`
+
+	Evidence
+	Preview *Preview `json:"dry_run,omitempty"`
 
 	Notices  []string `json:"notices"`
 	Warnings []string `json:"warnings"`
@@ -86,9 +90,30 @@ func (r *Result) Warn(warnings ...string) {
 	}
 }
 
+// Absorb counts a turn in the result of the work that it was part of. The first
+// turn names the backend, and the first to say so the model.
+func (r *Result) Absorb(turn *Result) {
+	if r.Backend = cmp.Or(r.Backend, turn.Backend); r.Backend == turn.Backend && r.Model == "" {
+		r.Model, r.Price = turn.Model, cmp.Or(turn.Price, r.Price)
+	}
+	r.Warn(turn.Warnings...)
+	switch {
+	case turn.Usage == nil:
+	case r.Usage == nil:
+		r.Usage = turn.Usage
+	default:
+		sum := &Usage{Usage: r.Usage.Plus(turn.Usage.Usage)}
+		if r.Usage.CostUSD != nil && turn.Usage.CostUSD != nil {
+			sum.CostUSD = new(*r.Usage.CostUSD + *turn.Usage.CostUSD)
+		}
+		r.Usage = sum
+	}
+}
+
 // Unsaved records that the session could not be saved or released.
 func (r *Result) Unsaved(cause error) {
 	r.State = Finished
+	r.Block("the session could not be saved")
 	r.Warn("The session could not be saved, so it cannot be continued: " + cause.Error())
 }
 

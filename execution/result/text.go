@@ -37,7 +37,7 @@ func (r *Result) Page() string {
 }
 
 // Body is the text above the footer.
-func (r *Result) Body() string { return r.Answer }
+func (r *Result) Body() string { return join(append([]string{r.Answer}, r.details()...)...) }
 
 func (r *Result) cutNotice(shown, whole int) string {
 	notice := fmt.Sprintf("The answer is cut after %d of %d bytes.", shown, whole)

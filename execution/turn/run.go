@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,6 +23,8 @@ import (
 type Input struct {
 	Dir    string
 	Prompt string
+	// Schema, if set, asks for an answer in JSON of that shape.
+	Schema json.RawMessage
 	// Resume is the CLI's id of the conversation to continue.
 	Resume string
 	// Hold is passed to proc.Spec.Hold.
@@ -32,22 +35,40 @@ type Input struct {
 	Emit func(contract.Event)
 }
 
-// Run runs an approved plan, and accounts for it. It also returns the id of the
-// conversation, if the CLI opened one.
-func (r *Runner) Run(ctx context.Context, plan Plan, input Input) (outcome *result.Result, conversation string) {
-	outcome = &result.Result{Backend: plan.Traits.ID}
-	outcome.Warn(plan.Warnings...)
+// Done is a turn that has ended.
+type Done struct {
+	// Result has the cleaned answer, which is partial beside an error.
+	*result.Result
+	// Raw is the answer before cleaning, which could break its JSON. It must not be
+	// shown or stored.
+	Raw string
+	// Conversation is for Input.Resume, if the CLI opened one.
+	Conversation string
+}
+
+// Run runs an approved plan, and accounts for it.
+func (r *Runner) Run(ctx context.Context, plan Plan, input Input) Done {
+	outcome := &result.Result{Backend: plan.Traits.ID}
 	reply, err := r.run(ctx, plan, input, outcome)
-	outcome.Answer, outcome.Model = reply.Answer, reply.Model
+	outcome.Answer, outcome.Model = security.Clean(reply.Answer), reply.Model
+	if err == nil && strings.TrimSpace(outcome.Answer) == "" {
+		err = contract.Errorf(contract.ProtocolError, "%s finished without an answer. Ask again, or try another backend.", plan.Traits.Title)
+	}
+	outcome.Warn(plan.Warnings...)
 	outcome.Warn(reply.Warnings...)
 	if contract.HasCode(err, contract.SessionInvalid) {
 		reply.Conversation = ""
 	}
-	return outcome.Fail(err), reply.Conversation
+	return Done{Result: outcome.Fail(err), Raw: reply.Answer, Conversation: reply.Conversation}
 }
 
-// run returns an answer that is cleaned, and partial beside an error. It puts the
-// price and usage into outcome.
+// NoScratch explains a failure of storage.NewScratch.
+func NoScratch(cause error) error {
+	return contract.Errorf(contract.ProcessError,
+		"No temporary folder could be made (%v). Free some disk space, or set COAGENT8_DIR to a writable folder.", cause)
+}
+
+// run puts the price and usage into outcome.
 func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *result.Result) (backends.Reply, error) {
 	traits := plan.Traits
 	prompt := input.Prompt
@@ -70,8 +91,7 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *resul
 	}
 	scratch, err := storage.NewScratch(r.paths.State("scratch"))
 	if err != nil {
-		return backends.Reply{}, contract.Errorf(contract.ProcessError,
-			"No temporary folder could be made for the turn (%v). Free some disk space, or set COAGENT8_DIR to a writable folder.", err)
+		return backends.Reply{}, NoScratch(err)
 	}
 	defer scratch.Remove()
 
@@ -85,7 +105,7 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *resul
 	cli.Env = cli.Env.Without(plan.Probe.Withhold...)
 	reply, err := plan.backend.Run(ctx, cli, backends.Turn{
 		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.Probe,
-		Resume: input.Resume, Hold: input.Hold,
+		Resume: input.Resume, Hold: input.Hold, Schema: input.Schema,
 		// The rest of the grace is for what follows here and in the flow.
 		Scratch: scratch.Dir, Grace: input.Grace * 2 / 3, Emit: input.Emit,
 	})
@@ -93,12 +113,9 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *resul
 	if watch != nil {
 		reply.Warnings = append(reply.Warnings, observedChanges(ctx, traits, watch, input.Grace/4)...)
 	}
-	reply.Answer, reply.Model = security.Clean(reply.Answer), text.OneLine(security.Clean(reply.Model))
+	reply.Model = text.OneLine(security.Clean(reply.Model))
 	// Before leave, so that the next in the queue sees this turn's cost.
 	r.account(plan, reply, outcome)
-	if err == nil && strings.TrimSpace(reply.Answer) == "" {
-		err = contract.Errorf(contract.ProtocolError, "%s finished without an answer. Ask again, or try another backend.", traits.Title)
-	}
 	if contract.HasCode(err, contract.AuthRequired) || contract.HasCode(err, contract.ModelUnavailable) {
 		r.probes.Forget(plan.backend, plan.cli)
 	}

@@ -1,0 +1,114 @@
+package execution
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coagent8/execution/jobs"
+	"coagent8/internal/contract"
+	"coagent8/models"
+	"coagent8/sessions"
+	"coagent8/storage"
+	"coagent8/storage/config"
+	"coagent8/workspace"
+	"coagent8/workspace/checks"
+)
+
+const (
+	projectFile      = ".coagent8.json"
+	maxProjectBytes  = 1 << 20
+	maxChecks        = 20
+	maxCommandLength = 2000
+)
+
+// CheckRequest names the checks of a call. With none, the repository's apply.
+type CheckRequest struct {
+	Checks []string
+	// Typed says that the user gave Checks as flags, which approves them.
+	Typed bool
+}
+
+// commands are the checks of one call, fixed when it starts.
+type commands struct {
+	Checks  []string `json:"checks"`
+	Prepare string   `json:"prepare,omitempty"`
+	// typed need no approval.
+	typed []string
+}
+
+// chooseCommands takes the project's file from the first of trees that has one,
+// else from the work tree, where Git may be ignoring it.
+func (c *call) chooseCommands(ctx context.Context, request CheckRequest, repository *workspace.Repository, trees ...string) (commands, error) {
+	var chosen commands
+	for _, check := range request.Checks {
+		if len(check) > maxCommandLength || len(request.Checks) > maxChecks {
+			return chosen, contract.BadArgument("Give at most %d checks of at most %d bytes each. Put more in a script.", maxChecks, maxCommandLength)
+		}
+		if check = strings.TrimSpace(check); check != "" && !slices.Contains(chosen.Checks, check) {
+			chosen.Checks = append(chosen.Checks, check)
+		}
+	}
+	if request.Typed {
+		chosen.typed = chosen.Checks
+	}
+	project, err := c.loadProject(ctx, repository, trees)
+	switch {
+	case len(chosen.Checks) == 0:
+		chosen.Checks = project.Checks
+	case contract.HasCode(err, contract.ConfigInvalid):
+		// Otherwise the change that mends the file could not be reviewed.
+		c.warnings, err = append(c.warnings, contract.AsError(err).Message), nil
+	}
+	chosen.Prepare, c.warnings = project.Prepare, append(c.warnings, project.Warnings...)
+	return chosen, err
+}
+
+func (c *call) loadProject(ctx context.Context, repository *workspace.Repository, trees []string) (config.Project, error) {
+	for i, tree := range trees {
+		content, err := repository.ReadFile(ctx, tree, projectFile, maxProjectBytes)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return config.Project{}, err
+		}
+		if i == 0 && len(trees) > 1 {
+			return config.LoadProject(projectFile+" (as it is before the change)", content)
+		}
+		return config.LoadProject(projectFile, content)
+	}
+	path := filepath.Join(c.workspace.Root, projectFile)
+	content, err := storage.Read(path, maxProjectBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return config.Project{}, nil
+	} else if err != nil {
+		return config.Project{}, contract.Errorf(contract.ConfigInvalid, "%v. Mend or remove the file.", err)
+	}
+	return config.LoadProject(path, content)
+}
+
+// needs lists the commands that the configuration does not already allow.
+func (c *call) needs(chosen commands) []models.Need {
+	var needs []models.Need
+	for _, command := range append([]string{chosen.Prepare}, chosen.Checks...) {
+		if command != "" && !slices.Contains(chosen.typed, command) && !slices.Contains(c.config.AllowedChecks, command) {
+			needs = append(needs, models.Need{Kind: models.CommandNeed, Workspace: c.workspace.Root, Subject: command, Rememberable: true})
+		}
+	}
+	return needs
+}
+
+// checkOptions are for running commands in dir.
+func (c *call) checkOptions(job *jobs.Job, chosen commands, dir string) checks.Options {
+	return checks.Options{
+		Dir: dir, Workspace: c.workspace.Root, Env: c.engine.env, Hold: job.Hold(), Grace: c.grace / 2,
+		Prepare: chosen.Prepare, Commands: chosen.Checks,
+		Progress: func(line string) {
+			job.Note(sessions.Activity, line)
+			c.progress(job, line)
+		},
+	}
+}

@@ -1,0 +1,87 @@
+package result
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"coagent8/internal/text"
+	"coagent8/review"
+	"coagent8/security"
+	"coagent8/workspace/checks"
+)
+
+// Evidence is what coagent8 observed of a change. Members that do not apply are
+// absent from JSON.
+type Evidence struct {
+	Verdict string `json:"verdict,omitempty"`
+	// Reasons are the causes of BLOCKED. Notes qualify the verdict.
+	Reasons  []string         `json:"reasons,omitzero"`
+	Notes    []string         `json:"notes,omitempty"`
+	Snapshot string           `json:"snapshot,omitempty"`
+	Findings []review.Finding `json:"findings,omitzero"`
+	Checks   []checks.Result  `json:"checks,omitzero"`
+	// Changed has a status letter and a path for each file.
+	Changed []string `json:"changed,omitzero"`
+}
+
+// Decide sets the verdict, and shows what it rests on.
+func (r *Result) Decide(evidence review.Evidence) {
+	decision := review.Decide(evidence)
+	r.Verdict, r.Reasons, r.Notes = decision.Verdict, cleanAll(decision.Reasons), cleanAll(decision.Notes)
+	r.Findings, r.Checks = review.Merge(evidence.Opinions), append([]checks.Result{}, evidence.Checks...)
+}
+
+// Block adds a cause that arose after the verdict, if there is a verdict.
+func (r *Result) Block(reason string) {
+	if r.Verdict != "" {
+		r.Verdict, r.Reasons = review.Blocked, append(slices.Clip(r.Reasons), reason)
+	}
+}
+
+// IsNo reports whether the call ran, and its answer is no.
+func (r *Result) IsNo() bool { return r.Negative || r.Verdict == review.Blocked }
+
+func cleanAll(lines []string) []string {
+	cleaned := make([]string, len(lines))
+	for i, line := range lines {
+		cleaned[i] = security.Clean(line)
+	}
+	return cleaned
+}
+
+// details are the paragraphs that follow the answer.
+func (e Evidence) details() []string {
+	paragraphs := []string{review.List(e.Findings)}
+	for _, check := range e.Checks {
+		if check.Status != checks.Pass && check.Output != "" {
+			paragraphs = append(paragraphs, fmt.Sprintf("The output of `%s` ends:\n    %s",
+				text.OneLine(check.Command), strings.ReplaceAll(strings.TrimRight(check.Output, "\n"), "\n", "\n    ")))
+		}
+	}
+	return paragraphs
+}
+
+func qualified(word string, remarks ...string) string {
+	remarks = slices.DeleteFunc(slices.Clone(remarks), func(remark string) bool { return remark == "" })
+	if word == "" || len(remarks) == 0 {
+		return word
+	}
+	return word + " (" + strings.Join(remarks, "; ") + ")"
+}
+
+func (e Evidence) checkLines() []string {
+	var lines []string
+	for _, check := range e.Checks {
+		var facts []string
+		if check.ExitCode != nil {
+			facts = append(facts, fmt.Sprintf("exit %d", *check.ExitCode))
+		}
+		if check.DurationMS > 0 || check.ExitCode != nil {
+			facts = append(facts, text.Seconds(time.Duration(check.DurationMS)*time.Millisecond))
+		}
+		lines = append(lines, qualified(fmt.Sprintf("%s %s", check.Status, text.Clip(check.Command, 300)), strings.Join(facts, ", "), check.Note))
+	}
+	return lines
+}

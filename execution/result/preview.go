@@ -1,0 +1,23 @@
+package result
+
+// Preview is what a dry run found. Answer says the same in words.
+type Preview struct {
+	DiffBytes int  `json:"diff_bytes"`
+	InPlace   bool `json:"in_place"`
+	// Omitted files are left out on purpose. Unread ones make coverage partial.
+	Omitted   []string   `json:"omitted"`
+	Unread    []string   `json:"unread"`
+	Prepare   string     `json:"prepare,omitempty"`
+	Checks    []string   `json:"checks"`
+	Reviewers []Estimate `json:"reviewers,omitempty"`
+	// Approvals are what the user would be asked.
+	Approvals []string `json:"approvals"`
+}
+
+// Estimate is a guess at one reviewer's share.
+type Estimate struct {
+	Backend string   `json:"backend"`
+	Model   string   `json:"model,omitempty"`
+	Turns   int      `json:"turns"`
+	CostUSD *float64 `json:"list_price_usd"`
+}

@@ -1,0 +1,140 @@
+package execution
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"coagent8/execution/jobs"
+	"coagent8/execution/result"
+	"coagent8/execution/turn"
+	"coagent8/internal/contract"
+	"coagent8/models"
+	"coagent8/review"
+	"coagent8/storage"
+	"coagent8/workspace"
+)
+
+const (
+	reviewKind = "review"
+	// maxInstructions leaves every part room for its diff.
+	maxInstructions = 256 << 10
+)
+
+// ReviewRequest asks for a verdict on a change. Every field is optional.
+type ReviewRequest struct {
+	Common
+	CheckRequest
+	// Scope says which change; the default is what is uncommitted.
+	Scope        string
+	Instructions string
+	// DryRun shows what would be done, and does none of it.
+	DryRun bool
+}
+
+// subject is a pinned change, and how it will be checked.
+type subject struct {
+	request    ReviewRequest
+	repository *workspace.Repository
+	snapshot   *workspace.Snapshot
+	commands   commands
+	// scratch is a private folder that lasts as long as the call.
+	scratch string
+
+	mu sync.Mutex
+	// ifStable run once the snapshot has been seen to be unchanged.
+	ifStable []func()
+}
+
+func (s *subject) whenStable(keep func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ifStable = append(s.ifStable, keep)
+}
+
+// Review pins a change, has an agent read it while the checks run, and derives
+// the verdict.
+func (e *Engine) Review(ctx context.Context, caller Caller, request ReviewRequest) *result.Result {
+	return e.serve(ctx, caller, request.Common, turnLimits, func(ctx context.Context, c *call) (work, error) {
+		s, err := c.pin(ctx, request)
+		if err != nil {
+			return work{}, err
+		}
+		if !review.Reviewable(s.snapshot.Change) {
+			outcome := new(result.Result)
+			outcome.Decide(review.Evidence{Change: s.snapshot.Change})
+			return work{done: s.describe(outcome)}, nil
+		}
+		want, err := c.want(request.Common)
+		if err != nil {
+			return work{}, err
+		}
+		if request.DryRun {
+			return c.dryRun(ctx, s, want)
+		}
+		r, err := approved(ctx, c, func() (round, []models.Need, error) {
+			r, err := c.planRound(ctx, s, want, c.session)
+			return r, append(r.needs(), c.needs(s.commands)...), err
+		})
+		asked := strings.TrimSpace(s.snapshot.Scope + ": " + cmp.Or(request.Instructions, strings.Join(s.snapshot.Change.Names(), ", ")))
+		return work{kind: reviewKind, request: asked, lead: r.plan, run: func(ctx context.Context, job *jobs.Job) *result.Result {
+			return c.runReview(ctx, job, s, func(ctx context.Context, dir string) ([]review.Opinion, *result.Result) {
+				return c.runRound(ctx, job, s, r, dir)
+			})
+		}}, err
+	})
+}
+
+func (c *call) pin(ctx context.Context, request ReviewRequest) (*subject, error) {
+	if request.Instructions = strings.TrimSpace(request.Instructions); len(request.Instructions) > maxInstructions {
+		return nil, contract.Errorf(contract.InputLimit, "The instructions are over the limit of %d KiB. Name files instead of pasting them.", maxInstructions>>10)
+	}
+	s := &subject{request: request}
+	var err error
+	if s.repository, s.scratch, err = c.openRepository(ctx); err != nil {
+		return nil, err
+	}
+	c.caller.report("pinning the change")
+	if s.snapshot, err = s.repository.Pin(ctx, cmp.Or(strings.TrimSpace(request.Scope), memoryOf(c.session).Scope)); err != nil {
+		return nil, err
+	}
+	if err := review.CheckSize(s.snapshot.Change); err != nil || !review.Reviewable(s.snapshot.Change) {
+		return s, err
+	}
+	// The base's file comes first, so that a change cannot drop its own checks.
+	s.commands, err = c.chooseCommands(ctx, request.CheckRequest, s.repository, s.snapshot.Base, s.snapshot.Tree)
+	if s.snapshot.InPlace || len(s.commands.Checks) == 0 {
+		s.commands.Prepare = ""
+	}
+	return s, err
+}
+
+// openRepository keeps the Git objects that we make with the session, where a
+// later call finds them.
+func (c *call) openRepository(ctx context.Context) (repository *workspace.Repository, scratchDir string, err error) {
+	scratch, err := storage.NewScratch(c.engine.paths.State("scratch"))
+	if err != nil {
+		return nil, "", turn.NoScratch(err)
+	}
+	c.onEnd(scratch.Remove)
+	kept, err := c.engine.sessions.Reserve(c.workspace.Root, c.handle)
+	if err != nil {
+		kept = scratch.Dir // The session will fail to be saved too, and say so.
+	}
+	c.onEnd(func() { c.engine.sessions.Unreserve(c.workspace.Root, c.handle) })
+	repository, err = workspace.Open(ctx, workspace.OpenOptions{
+		Workspace: c.workspace, Env: c.engine.env, Objects: filepath.Join(kept, "objects"), Temp: filepath.Join(scratch.Dir, "git"),
+		// A server may have inherited a hook's variables long ago.
+		FromHook: c.caller.Client == "", MaxDiff: review.MaxDiff,
+	})
+	return repository, scratch.Dir, err
+}
+
+// describe adds what is true of the snapshot, whatever became of its review.
+func (s *subject) describe(outcome *result.Result) *result.Result {
+	outcome.Snapshot, outcome.Changed = s.snapshot.Label, s.snapshot.Change.Names()
+	outcome.Warn(s.snapshot.Warnings...)
+	return outcome
+}

@@ -1,0 +1,103 @@
+package execution
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"coagent8/execution/result"
+	"coagent8/execution/turn"
+	"coagent8/internal/contract"
+	"coagent8/internal/text"
+	"coagent8/models"
+	"coagent8/review"
+	"coagent8/security"
+)
+
+// A guess at one part's turn, beside its prompt: the CLI's own instructions and
+// some reading, then reasoning and the answer.
+const (
+	bytesPerToken   = 4
+	usualExtraInput = 30_000
+	usualOutput     = 3_000
+)
+
+func (c *call) dryRun(ctx context.Context, s *subject, want turn.Want) (work, error) {
+	change := s.snapshot.Change
+	preview := &result.Preview{DiffBytes: review.Size(change), InPlace: s.snapshot.InPlace, Prepare: s.commands.Prepare}
+	preview.Checks = append([]string{}, s.commands.Checks...)
+	omitted, unread := review.Omissions(change)
+	preview.Omitted, preview.Unread = append([]string{}, omitted...), append([]string{}, unread...)
+	outcome := &result.Result{Preview: preview}
+	outcome.Notice("No model turn and no check ran: this is a dry run.")
+
+	needs := c.needs(s.commands)
+	r, err := c.planRound(ctx, s, want, c.session)
+	switch {
+	case ctx.Err() != nil || err != nil && contract.AsError(err).Misuse:
+		return work{}, cmp.Or(err, context.Cause(ctx))
+	case err != nil:
+		outcome.Warn("The review could not run: " + contract.AsError(err).Error())
+	default:
+		preview.Reviewers, needs = append(preview.Reviewers, r.estimate()), append(r.needs(), needs...)
+	}
+	_, open := c.engine.approvals.Sort(needs)
+	preview.Approvals = []string{}
+	for _, need := range open {
+		preview.Approvals = append(preview.Approvals, need.String())
+	}
+	outcome.Answer = security.Clean(describePreview(s, preview))
+	return work{done: s.describe(outcome)}, nil
+}
+
+func (r round) estimate() result.Estimate {
+	estimate := result.Estimate{Backend: r.plan.Traits.ID, Model: r.plan.Model, Turns: len(r.prompts)}
+	var usage contract.Usage
+	for _, prompt := range r.prompts {
+		usage = usage.Plus(contract.Usage{Input: int64(len(prompt)/bytesPerToken + usualExtraInput), Output: usualOutput})
+	}
+	if price := r.plan.Price(); price.Known() {
+		estimate.CostUSD = new(price.Cost(usage))
+	}
+	return estimate
+}
+
+func describePreview(s *subject, preview *result.Preview) string {
+	place := "in a private checkout"
+	if preview.InPlace {
+		place = "in place"
+	}
+	change := s.snapshot.Change
+	var files [][]string
+	for _, file := range change.Files {
+		files = append(files, []string{"", file.String(), cmp.Or(file.Omitted, fmt.Sprintf("+%d -%d", file.Added, file.Deleted))})
+	}
+	lines := []string{
+		fmt.Sprintf("Would review %s (%s of diff), %s:", text.Count(len(change.Files), "file"), text.Count(preview.DiffBytes, "byte"), place),
+		text.Table(files),
+	}
+	add := func(label string, facts ...string) {
+		for _, fact := range facts {
+			if fact != "" {
+				lines = append(lines, label+" "+text.OneLine(fact))
+			}
+		}
+	}
+	add("Would leave out", preview.Omitted...)
+	add("Would be BLOCKED for not reading", preview.Unread...)
+	add("Would prepare with", preview.Prepare)
+	add("Would run", preview.Checks...)
+	if len(preview.Checks) == 0 {
+		add("Would run", "no checks: list them in "+projectFile)
+	}
+	for _, reviewer := range preview.Reviewers {
+		cost := "at an unknown price"
+		if reviewer.CostUSD != nil {
+			cost = "for roughly " + models.Dollars(*reviewer.CostUSD) + " USD at list prices"
+		}
+		add("Would ask", fmt.Sprintf("%s (%s) in %s, %s", reviewer.Backend, cmp.Or(reviewer.Model, "provider default"), text.Count(reviewer.Turns, "turn"), cost))
+	}
+	add("Would need approval to", preview.Approvals...)
+	return strings.Join(lines, "\n")
+}

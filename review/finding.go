@@ -1,0 +1,106 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coagent8/internal/text"
+)
+
+// Finding is one fault that a reviewer claims.
+type Finding struct {
+	// Severity is P1 (breaks or endangers), P2 (logic or edge case) or P3 (polish).
+	Severity string `json:"severity"`
+	File     string `json:"file"`
+	// Line is 0 for the file as a whole.
+	Line     int    `json:"line"`
+	Problem  string `json:"problem"`
+	Evidence string `json:"evidence"`
+	Fix      string `json:"fix"`
+	// Unplaced says that the snapshot has no such file or line.
+	Unplaced bool `json:"unplaced"`
+}
+
+// Blocks reports whether the finding rules out READY.
+func (f Finding) Blocks() bool { return f.Severity != "P3" }
+
+// String starts with a place that editors can open.
+func (f Finding) String() string {
+	lines := []string{fmt.Sprintf("[%s] %s", f.Severity, text.OneLine(f.File))}
+	if f.Line > 0 {
+		lines[0] += fmt.Sprintf(":%d", f.Line)
+	}
+	if f.Unplaced {
+		lines[0] += " (no such place in the snapshot)"
+	}
+	for _, part := range [][2]string{{"", f.Problem}, {"Evidence: ", f.Evidence}, {"Fix: ", f.Fix}} {
+		if part[1] != "" {
+			lines = append(lines, "  "+part[0]+strings.ReplaceAll(part[1], "\n", "\n    "))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// spellings are the paths from the repository's top that a reviewer who worked in
+// dir may have meant, the likeliest first.
+func (f Finding) spellings(dir string) []string {
+	name := path.Clean(strings.TrimPrefix(filepath.ToSlash(f.File), filepath.ToSlash(dir)+"/"))
+	return []string{name, strings.TrimPrefix(name, "b/"), strings.TrimPrefix(name, "a/")}
+}
+
+// Paths lists the files that Place needs to know of.
+func Paths(findings []Finding, dir string) []string {
+	var paths []string
+	for _, finding := range findings {
+		paths = append(paths, finding.spellings(dir)...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Place gives each finding its path from the repository's top, or marks it.
+// lines has the length of every file that exists among Paths.
+func Place(findings []Finding, dir string, lines map[string]int) {
+	for i := range findings {
+		f := &findings[i]
+		spellings := f.spellings(dir)
+		at := slices.IndexFunc(spellings, func(name string) bool { _, exists := lines[name]; return exists })
+		if f.File != "" {
+			f.File = spellings[max(at, 0)]
+		}
+		f.Unplaced = at < 0 || f.Line > lines[f.File]
+	}
+}
+
+// Merge lists the findings of all opinions once each, the gravest first.
+func Merge(opinions []Opinion) []Finding {
+	merged := []Finding{}
+	seen := map[Finding]bool{}
+	for _, opinion := range opinions {
+		if opinion.Assessment == nil {
+			continue
+		}
+		for _, finding := range opinion.Assessment.Findings {
+			if !seen[finding] {
+				merged, seen[finding] = append(merged, finding), true
+			}
+		}
+	}
+	slices.SortStableFunc(merged, func(a, b Finding) int {
+		return cmp.Or(strings.Compare(a.Severity, b.Severity), strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return merged
+}
+
+// List gives findings as paragraphs.
+func List(findings []Finding) string {
+	paragraphs := make([]string, len(findings))
+	for i, finding := range findings {
+		paragraphs[i] = finding.String()
+	}
+	return strings.Join(paragraphs, "\n\n")
+}
