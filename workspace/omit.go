@@ -30,10 +30,10 @@ func omission(file File, binary bool) string {
 
 func looksSecret(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' }) {
-		if slices.Contains([]string{"example", "sample", "template", "tmpl", "dist"}, word) && !isKeyFile(name) {
-			return false
-		}
+	// A template says so in its last word, as .env.example and sample.env do.
+	stem := strings.TrimSuffix(name, ".env")
+	if slices.Contains([]string{"example", "sample", "template", "tmpl", "dist"}, stem[strings.LastIndexAny(stem, ".-_")+1:]) {
+		return false
 	}
 	switch name {
 	case ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dev.vars",
@@ -44,8 +44,6 @@ func looksSecret(file string) bool {
 		strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") || strings.HasPrefix(name, ".env_")
 }
 
-// isKeyFile goes by the end of a name, so example.com.key is a key, and
-// server.key.example is not.
 func isKeyFile(name string) bool {
 	switch path.Ext(name) {
 	case ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx":
