@@ -10,7 +10,7 @@ import (
 )
 
 var canonicalScopes = map[string]string{
-	"": "uncommitted", " Working ": "uncommitted", "ALL": "uncommitted", "Cached": "staged", "index": "staged",
+	"": "uncommitted", "Working": "uncommitted", "ALL": "uncommitted", "Cached": "staged", "index": "staged",
 	"HEAD": "commit:HEAD", "head~2": "commit:HEAD~2", "3f2a9c1": "commit:3f2a9c1", "3f2a9c1^": "commit:3f2a9c1^", "Commit:v1.0": "commit:v1.0",
 	"a..b": "range:a..b", "a...b": "range:a...b", "RANGE:a..": "range:a..HEAD", "...b": "range:HEAD...b",
 	"main": "base:main", "Branch:Main": "base:Main", "base:staged": "base:staged", "origin/HEAD": "base:origin/HEAD", "cafe": "base:cafe",
@@ -24,7 +24,7 @@ var refusedScopes = map[string]string{
 
 func TestScopes(t *testing.T) {
 	for given, want := range canonicalScopes {
-		if got, err := parseScope(given); err != nil || got.String() != want {
+		if got, err := parseScope(" " + given + "\n"); err != nil || got.String() != want {
 			t.Errorf("%q is %q (%v), want %q", given, got, err, want)
 		}
 	}
