@@ -55,6 +55,9 @@ type Traits struct {
 	// InstructionFiles are the repository files that the CLI would load but for
 	// our profile, best first. The prompt points the agent to the first found.
 	InstructionFiles []string
+	// WorkerLimits tells the agent of a Write turn, in a sentence or two of its
+	// prompt, what it cannot do.
+	WorkerLimits string
 
 	// Command is the program's name on PATH.
 	Command string
@@ -121,6 +124,8 @@ type Turn struct {
 	// Dir is the absolute working directory.
 	Dir    string
 	Prompt string
+	// Write lets the agent change files under Dir, and nowhere else.
+	Write bool
 	// Schema, if set, is a JSON Schema for this turn's answer, asked for through
 	// the CLI's structured output where it has one. For every CLI to take it, it
 	// has no $schema key, and its objects require all their keys and allow no
