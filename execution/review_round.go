@@ -25,6 +25,9 @@ type reviewMemory struct {
 	Tree     string           `json:"tree"`
 	Model    string           `json:"model"`
 	Opinions []review.Opinion `json:"opinions"`
+	// FollowUp says that the reviewer may have heard rebuttals, so that this must
+	// not stand in for a fresh review.
+	FollowUp bool `json:"follow_up,omitempty"`
 }
 
 func memoryOf(record sessions.Record) reviewMemory {
@@ -65,7 +68,7 @@ func (c *call) planRound(ctx context.Context, s *subject, want turn.Want, earlie
 
 	memory := memoryOf(earlier)
 	if earlier.Handle == "" {
-		if same := memoryOf(c.engine.sessions.Tagged(c.workspace.Root, r.key)); same.Key == r.key {
+		if same := memoryOf(c.engine.sessions.Tagged(c.workspace.Root, r.key)); same.Key == r.key && !same.FollowUp {
 			memory = same
 		}
 	}
@@ -93,7 +96,7 @@ func (c *call) runRound(ctx context.Context, job *jobs.Job, s *subject, r round,
 	if job.Record.Runs != r.runs {
 		return nil, result.Failure(sessions.Overtaken(job.Record.Handle))
 	}
-	memory := reviewMemory{Key: r.key, Scope: s.snapshot.Scope, Base: s.snapshot.Base, Tree: s.snapshot.Tree}
+	memory := reviewMemory{Key: r.key, Scope: s.snapshot.Scope, Base: s.snapshot.Base, Tree: s.snapshot.Tree, FollowUp: r.runs > 0}
 	var outcome *result.Result
 	if r.repeat != nil {
 		memory = *r.repeat
@@ -111,7 +114,6 @@ func (c *call) runRound(ctx context.Context, job *jobs.Job, s *subject, r round,
 	// What a reviewer read while files were changing says nothing of the snapshot.
 	s.whenStable(func() {
 		job.Record.Review, _ = json.Marshal(memory) // Our own types always encode.
-		// A follow-up has heard rebuttals, so it must not stand in for a fresh review.
 		if r.runs == 0 {
 			c.engine.sessions.Tag(c.workspace.Root, r.key, job.Record.Handle)
 		}

@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"coagent8/internal/text"
@@ -14,6 +15,9 @@ const (
 	Ready   = "READY"
 	Blocked = "BLOCKED"
 )
+
+// NoChecks is the note that qualifies a READY which no check supports.
+const NoChecks = "no checks configured"
 
 // Opinion is what one reviewer made of one part.
 type Opinion struct {
@@ -75,7 +79,7 @@ func Decide(evidence Evidence) Decision {
 		return Decision{Verdict: Blocked, Reasons: reasons, Notes: notes}
 	}
 	if len(evidence.Checks) == 0 {
-		notes = append([]string{"no checks configured"}, notes...)
+		notes = append([]string{NoChecks}, notes...)
 	}
 	return Decision{Verdict: Ready, Reasons: []string{}, Notes: notes}
 }
@@ -121,12 +125,12 @@ func opinionCauses(opinions []Opinion) []string {
 	var reasons []string
 	counts := map[string]int{}
 	for _, finding := range Merge(opinions) {
-		counts[finding.Severity]++
-	}
-	for _, severity := range []string{"P1", "P2"} {
-		if counts[severity] > 0 {
-			reasons = append(reasons, text.Count(counts[severity], severity+" finding"))
+		if finding.Blocks() {
+			counts[finding.Severity]++
 		}
+	}
+	for _, severity := range slices.Sorted(maps.Keys(counts)) {
+		reasons = append(reasons, text.Count(counts[severity], severity+" finding"))
 	}
 	for _, opinion := range opinions {
 		name, answer := cmp.Or(opinion.Name, "the reviewer"), opinion.Assessment

@@ -37,6 +37,8 @@ func (r *Result) Decide(evidence review.Evidence) {
 func (r *Result) Block(reason string) {
 	if r.Verdict != "" {
 		r.Verdict, r.Reasons = review.Blocked, append(slices.Clip(r.Reasons), reason)
+		// Beside BLOCKED it would read as a cause.
+		r.Notes = slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool { return note == review.NoChecks })
 	}
 }
 
