@@ -17,6 +17,8 @@ func activity(s step, dir string) string {
 	switch s.Tool {
 	case "view_file", "read_file":
 		line = "reading " + path
+	case "write_to_file", "replace_file_content", "multi_replace_file_content", "write_file", "edit_file":
+		line = "editing " + path
 	case "list_dir":
 		line = "listing " + path
 	case "grep_search", "find_by_name":

@@ -34,6 +34,7 @@ func (backend) Traits() backends.Traits {
 		HostPatience:  170 * time.Second,
 		HostVariable:  "ANTIGRAVITY_AGENT",
 		HostNames:     []string{"antigravity-client"},
+		WorkerLimits:  workerLimits,
 		Command:       "agy",
 		PathVariable:  "AGY_PATH",
 		InstallPlaces: installPlaces,

@@ -12,7 +12,7 @@ import (
 
 func TestHookAllowsOnlyReading(t *testing.T) {
 	t.Parallel()
-	h, err := installHook(filepath.Join(t.TempDir(), "Ann's files & more"))
+	h, err := installHook(filepath.Join(t.TempDir(), "Ann's files & more"), "")
 	must(t, err)
 	if h.ran() {
 		t.Error("the hook counts as run before any call")
@@ -45,7 +45,7 @@ func hookCommand(h *hook) proc.Spec {
 
 func TestHookNeedsAPrivateFolder(t *testing.T) {
 	t.Parallel()
-	if _, err := installHook(""); codeIn(err) != contract.SandboxUnavailable {
+	if _, err := installHook("", ""); codeIn(err) != contract.SandboxUnavailable {
 		t.Errorf("got %v, want SANDBOX_UNAVAILABLE", err)
 	}
 }

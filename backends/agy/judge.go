@@ -5,15 +5,26 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 )
 
-// judgeArg makes this program the hook's judge. The next argument is a file to
-// create as a sign that the hook ran.
+// judgeArg makes this program the hook's judge. The next argument is the
+// hook's script.
 const judgeArg = "coagent8-agy-judge"
 
+// Two files are named after the script: a sign that it ran, and the path of the
+// folder that may be edited, if any.
 const (
-	allow = `{"decision":"allow"}`
-	deny  = `{"decision":"deny","reason":"This turn is read-only. Use only the tools that read and search files."}`
+	ranSuffix      = ".ran"
+	editableSuffix = ".editable"
+)
+
+const (
+	allow      = `{"decision":"allow"}`
+	deny       = `{"decision":"deny","reason":"This turn is read-only. Use only the tools that read and search files."}`
+	denyWorker = `{"decision":"deny","reason":"This turn may only read, search, and edit files in the workspace, by absolute path and outside .git."}`
 )
 
 // The judge takes over in init, so that every program which links the adapter
@@ -22,17 +33,20 @@ func init() {
 	if len(os.Args) != 3 || os.Args[1] != judgeArg {
 		return
 	}
-	_ = os.WriteFile(os.Args[2], nil, 0o600) // A missing mark costs only a warning.
-	_, _ = fmt.Fprintln(os.Stdout, judge(os.Stdin))
+	_ = os.WriteFile(os.Args[2]+ranSuffix, nil, 0o600)      // A missing mark costs only a warning.
+	editable, _ := os.ReadFile(os.Args[2] + editableSuffix) // Without it nothing is.
+	_, _ = fmt.Fprintln(os.Stdout, judge(os.Stdin, string(editable)))
 	os.Exit(0)
 }
 
-// judge lets through the tools that read, under their old and new names. Its
-// "allow" grants nothing that agy would have refused.
-func judge(request io.Reader) string {
+// judge lets through the tools that read, and those that edit under editable, by
+// their old and new names. Its "allow" grants nothing that agy would have
+// refused.
+func judge(request io.Reader, editable string) string {
 	var call struct {
 		ToolCall struct {
-			Name string `json:"name"`
+			Name string          `json:"name"`
+			Args json.RawMessage `json:"args"`
 		} `json:"toolCall"`
 	}
 	if json.NewDecoder(request).Decode(&call) != nil {
@@ -41,6 +55,46 @@ func judge(request io.Reader) string {
 	switch call.ToolCall.Name {
 	case "view_file", "read_file", "list_dir", "grep_search", "find_by_name":
 		return allow
+	case "write_to_file", "replace_file_content", "multi_replace_file_content", "write_file", "edit_file":
+		if editable != "" && editsWithin(editable, call.ToolCall.Args) {
+			return allow
+		}
+	}
+	if editable != "" {
+		return denyWorker
 	}
 	return deny
+}
+
+// editsWithin wants at least one path, and each of them under dir.
+func editsWithin(dir string, args json.RawMessage) bool {
+	var named struct{ TargetFile, AbsolutePath, Path string }
+	if json.Unmarshal(args, &named) != nil {
+		return false
+	}
+	paths := slices.DeleteFunc([]string{named.TargetFile, named.AbsolutePath, named.Path}, func(path string) bool { return path == "" })
+	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !isUnder(dir, path) })
+}
+
+// isUnder follows links as far as the path exists. Git's own folder is not
+// part of dir.
+func isUnder(dir, path string) bool {
+	dir, err := filepath.EvalSymlinks(dir)
+	// Cleaning would take out a ".." that the system applies after a link.
+	if err != nil || !filepath.IsAbs(path) || slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "..") {
+		return false
+	}
+	missing := ""
+	for path = filepath.Clean(path); path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); err == nil {
+			break
+		}
+		missing = filepath.Join(filepath.Base(path), missing)
+	}
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return false
+	}
+	relative, err := filepath.Rel(dir, filepath.Join(path, missing))
+	first, _, _ := strings.Cut(filepath.ToSlash(relative), "/")
+	return err == nil && filepath.IsLocal(relative) && !strings.EqualFold(first, ".git")
 }

@@ -12,8 +12,17 @@ import (
 const readOnlySettings = `{"agentMode":"","toolPermission":"request-review","permissions":{"deny":` +
 	`["write_file(*)","command(*)","unsandboxed(*)","mcp(*)","read_url(*)","execute_url(*)"]}}`
 
-// A profile is the strictest read-only rules that a version of agy has: deny
-// rules since 1.4.10, and before that a hook that refuses all but reading.
+// editOnlySettings leave writing to the accept-edits mode, which approves it
+// inside the workspace.
+const editOnlySettings = `{"agentMode":"","toolPermission":"request-review","permissions":{"deny":` +
+	`["command(*)","unsandboxed(*)","mcp(*)","read_url(*)","execute_url(*)"]}}`
+
+const workerLimits = "You can read and edit files in this folder, and nothing else. " +
+	"You cannot run commands, so you cannot build, test, or delete a file."
+
+// A profile is the strictest rules for a turn that a version of agy has: deny
+// rules since 1.4.10, and before that a hook that refuses all but reading, or
+// for a worker all but reading and editing.
 type profile struct {
 	// args must be given again on every resume.
 	args []string
@@ -21,15 +30,20 @@ type profile struct {
 	hook *hook
 }
 
-func readOnlyProfile(turn backends.Turn) (profile, error) {
-	if slices.Contains(turn.Probe.Features, flagSettings) {
-		return profile{args: []string{flagSettings, readOnlySettings}}, nil
+func newProfile(turn backends.Turn) (profile, error) {
+	settings, editable := readOnlySettings, ""
+	var mode []string
+	if turn.Write {
+		settings, editable, mode = editOnlySettings, turn.Dir, []string{"--mode", "accept-edits"}
 	}
-	h, err := installHook(turn.Scratch)
+	if slices.Contains(turn.Probe.Features, flagSettings) {
+		return profile{args: append(mode, flagSettings, settings)}, nil
+	}
+	h, err := installHook(turn.Scratch, editable)
 	if err != nil {
 		return profile{}, err
 	}
-	p := profile{args: []string{"--add-dir", h.root}, hook: h}
+	p := profile{args: append(mode, "--add-dir", h.root), hook: h}
 	if slices.Contains(turn.Probe.Features, flagSandbox) {
 		// It covers commands only, and matters only if the hook does not load.
 		p.args = append(p.args, flagSandbox)
@@ -41,9 +55,9 @@ func readOnlyProfile(turn backends.Turn) (profile, error) {
 func (p profile) warning(permissionMode string, usedTools bool) string {
 	switch {
 	case p.hook == nil && permissionMode == "always-proceed":
-		return "agy kept its always-proceed mode despite coagent8's read-only settings, so its tools may have run unrestricted."
+		return "agy kept its always-proceed mode despite coagent8's settings, so its tools may have run unrestricted."
 	case p.hook != nil && usedTools && !p.hook.ran():
-		return "agy did not load coagent8's read-only hook, so its tools ran under your own settings. Update agy to 1.4.10 or later, which takes deny rules."
+		return "agy did not load coagent8's hook, so its tools ran under your own settings. Update agy to 1.4.10 or later, which takes deny rules."
 	}
 	return ""
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // recoveryPrompt follows a run that ended at a tool call needing approval.
-const recoveryPrompt = "That tool call was refused: this turn is read-only and nobody can approve it. " +
+const recoveryPrompt = "That tool call was refused: this turn does not allow it and nobody can approve it. " +
 	"Do not try it again or run any command. Answer the previous request now from what you have, and say what you could not check."
 
 // exitBadFlag is agy's status for a command line that it cannot parse.
@@ -26,7 +26,7 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 	if err != nil {
 		return backends.Reply{}, err
 	}
-	rules, err := readOnlyProfile(turn)
+	rules, err := newProfile(turn)
 	if err != nil {
 		return backends.Reply{}, err
 	}
@@ -79,7 +79,7 @@ func (r *runner) answer(ctx context.Context) error {
 		return err
 	case refused != "":
 		return contract.Errorf(contract.PolicyDenied,
-			"%s would not answer without an action that a read-only turn refuses (%s). Put what it needs into the prompt, or ask another backend.", title, refused)
+			"%s would not answer without an action that this turn refuses (%s). Put what it needs into the prompt, or ask another backend.", title, refused)
 	case !r.answered():
 		return contract.Errorf(contract.ProtocolError, "%s finished without an answer. Try again, or rephrase the request.", title)
 	}

@@ -34,6 +34,7 @@ func (backend) Traits() backends.Traits {
 		HostNames:        []string{"codex-mcp-client"},
 		MaxPromptChars:   maxPromptChars,
 		InstructionFiles: []string{"AGENTS.override.md", "AGENTS.md"},
+		WorkerLimits:     workerLimits,
 		Command:          "codex",
 		PathVariable:     "CODEX_PATH",
 		InstallPlaces:    installPlaces,

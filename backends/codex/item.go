@@ -37,7 +37,7 @@ func (i item) activity() string {
 	case "reasoning":
 		return "thinking"
 	case "fileChange":
-		return "trying to edit files"
+		return "editing files"
 	case "imageView":
 		return "looking at an image"
 	case "contextCompaction":

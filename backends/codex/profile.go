@@ -121,26 +121,39 @@ type threadReply struct {
 		ID string `json:"id"`
 	} `json:"thread"`
 	Model string `json:"model"`
+	Cwd   string `json:"cwd"`
 	// ApprovalPolicy is a word, or an object for a finer policy.
 	ApprovalPolicy any `json:"approvalPolicy"`
 	Sandbox        struct {
 		Type string `json:"type"`
 		// NetworkAccess is a word for an external sandbox.
 		NetworkAccess any `json:"networkAccess"`
+		// These say what can be written besides Cwd.
+		WritableRoots   []string `json:"writableRoots"`
+		ExcludeSlashTmp bool     `json:"excludeSlashTmp"`
+		ExcludeTmpdir   bool     `json:"excludeTmpdirEnvVar"`
 	} `json:"sandbox"`
 	Profile struct {
 		ID string `json:"id"`
 	} `json:"activePermissionProfile"`
 }
 
-// confirmReadOnly looks past the profile's name, since a table of that name in
-// the user's configuration would be merged into ours.
 func (t threadReply) confirmReadOnly() error {
+	if err := t.confirmLimits(); err != nil {
+		return err
+	}
+	if t.Sandbox.Type != "readOnly" {
+		return unconfirmed("its sandbox allows writing")
+	}
+	return nil
+}
+
+// confirmLimits looks past the profile's name, since a table of that name in
+// the user's configuration would be merged into ours.
+func (t threadReply) confirmLimits() error {
 	switch {
 	case t.Profile.ID != profileName:
 		return unconfirmed("it did not apply the permission profile")
-	case t.Sandbox.Type != "readOnly":
-		return unconfirmed("its sandbox allows writing")
 	case t.Sandbox.NetworkAccess != nil && t.Sandbox.NetworkAccess != any(false):
 		return unconfirmed("its sandbox allows network access")
 	case t.ApprovalPolicy != any("never"):
@@ -151,6 +164,6 @@ func (t threadReply) confirmReadOnly() error {
 
 func unconfirmed(reason string) error {
 	return contract.Errorf(contract.SandboxUnavailable,
-		"Codex could not be held to read-only access: %s. The turn was refused. "+
+		"Codex could not be held to the access that this turn allows: %s. The turn was refused. "+
 			"Look for managed Codex settings or a [permissions.%s] table in its config.toml, or use another backend.", reason, profileName)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"coagent8/backends"
+	"coagent8/backends/internal/wire"
 	"coagent8/internal/contract"
 )
 
@@ -81,13 +82,23 @@ func (r *run) openThread(ctx context.Context, cli backends.CLI) error {
 	if rules.unmanaged, err = r.unmanaged(ctx, askedRequirements); err != nil {
 		return err
 	}
-	noRules := rules.noneFor(r.turn.Dir)
+	// A worker's turn is long, so it always pays for the denial.
+	noRules := !r.turn.Write && rules.noneFor(r.turn.Dir)
+	params, confirm := readOnlyThread(r.turn, user, cli.Env, noRules), threadReply.confirmReadOnly
+	if r.turn.Write {
+		temp, err := wire.NewTemp(r.turn.Scratch)
+		if err != nil {
+			return err
+		}
+		params.allowWriting(temp)
+		confirm = func(opened threadReply) error { return opened.confirmWriting(r.turn.Dir, temp) }
+	}
 	method := "thread/start"
 	if r.turn.Resume != "" {
 		method = "thread/resume"
 	}
 	var opened threadReply
-	if err := r.await(ctx, r.request(method, readOnlyThread(r.turn, user, cli.Env, noRules)), &opened); err != nil {
+	if err := r.await(ctx, r.request(method, params), &opened); err != nil {
 		return err
 	}
 	switch id := opened.Thread.ID; {
@@ -96,7 +107,7 @@ func (r *run) openThread(ctx context.Context, cli backends.CLI) error {
 	case r.turn.Resume != "" && id != r.turn.Resume:
 		return sessionInvalid("")
 	}
-	if err := opened.confirmReadOnly(); err != nil {
+	if err := confirm(opened); err != nil {
 		return err
 	}
 	// Codex read its rules after we looked for them.

@@ -1,0 +1,54 @@
+package codex
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"coagent8/backends/internal/wire"
+)
+
+const workerLimits = "Your commands have no network, not even loopback, and can write only in this folder and in $TMPDIR. " +
+	"You cannot install packages, stage or commit, and a command that contains `rm -f` is refused: use plain `rm`."
+
+// allowWriting opens the thread's directory and temp in a read-only profile.
+// Codex's own ":workspace" would open the system's temporary folders too.
+func (p threadParams) allowWriting(temp wire.Temp) {
+	filesystem := p.Config.Permissions[profileName].Filesystem
+	filesystem[p.Cwd], filesystem[string(temp)] = json.RawMessage(`"write"`), json.RawMessage(`"write"`)
+	filesystem[filepath.Join(p.Cwd, ".git")] = json.RawMessage(`"read"`)
+
+	variables := p.Config.ShellEnvironment.Set
+	maps.Copy(variables, temp.Caches())
+	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {
+		variables[name] = string(temp)
+	}
+	// zsh keeps its here-documents there.
+	variables["TMPPREFIX"] = filepath.Join(string(temp), "zsh")
+}
+
+// confirmWriting accepts a sandbox that opens dir, temp and nothing else.
+func (t threadReply) confirmWriting(dir string, temp wire.Temp) error {
+	if err := t.confirmLimits(); err != nil {
+		return err
+	}
+	switch {
+	case t.Sandbox.Type != "workspaceWrite" || !sameFolder(t.Cwd, dir):
+		return unconfirmed("its sandbox is not the one that confines writing to the checkout")
+	case !t.Sandbox.ExcludeSlashTmp || !t.Sandbox.ExcludeTmpdir:
+		return unconfirmed("its sandbox allows writing in the system's temporary folders")
+	}
+	for _, root := range t.Sandbox.WritableRoots {
+		if !sameFolder(root, dir) && !sameFolder(root, string(temp)) {
+			return unconfirmed("its sandbox allows writing in " + root)
+		}
+	}
+	return nil
+}
+
+func sameFolder(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
