@@ -28,6 +28,9 @@ type Spec struct {
 	// ended. The process starts without it if the file cannot be opened or stays exclusively locked.
 	// Windows ignores Hold: there the kernel ends the tree together with us.
 	Hold string
+	// Writable, unless empty, lists the only files and folders that the tree may write to, by absolute paths. Links
+	// in them are followed, and those that are missing are left out. Start fails unless CanConfine.
+	Writable []string
 }
 
 // Exit says how a process ended.
@@ -52,10 +55,13 @@ func (s Spec) validate() error {
 	if !isAbs(s.Path) {
 		return s.startError(errRelativePath)
 	}
-	for _, text := range slices.Concat([]string{s.Path, s.Dir}, s.Args, s.Env) {
+	for _, text := range slices.Concat([]string{s.Path, s.Dir}, s.Args, s.Env, s.Writable) {
 		if strings.Contains(text, "\x00") {
 			return s.startError(syscall.EINVAL)
 		}
+	}
+	if len(s.Writable) > 0 && !CanConfine() {
+		return s.startError(errors.ErrUnsupported)
 	}
 	if s.Dir == "" {
 		return nil

@@ -34,9 +34,7 @@ func supervise() int {
 
 	child, err := forkChild(spec)
 	if err != nil {
-		errno := syscall.EINVAL
-		errors.As(err, &errno)
-		report(uint32(errno), 0, 0)
+		report(uint32(errnoOf(err)), 0, 0)
 		return 0
 	}
 	// With our copies closed, the owner notices when the child closes a stream.
@@ -54,6 +52,12 @@ func supervise() int {
 	return 0
 }
 
+func errnoOf(err error) syscall.Errno {
+	errno := syscall.EINVAL
+	errors.As(err, &errno)
+	return errno
+}
+
 func forkChild(spec Spec) (pid int, err error) {
 	attributes, err := containChild()
 	if err != nil {
@@ -61,6 +65,9 @@ func forkChild(spec Spec) (pid int, err error) {
 	}
 	// Without a controlling terminal, a program that wants to prompt fails instead of waiting unseen.
 	attributes.Setsid = true
+	if spec.Path == confinerName {
+		return forkConfiner(spec, attributes)
+	}
 	// A program that was written a moment ago is busy while some process still has it open.
 	err = retry(syscall.ETXTBSY, func() error {
 		pid, err = syscall.ForkExec(spec.Path, append([]string{spec.Path}, spec.Args...),

@@ -54,7 +54,7 @@ func (t *tree) startSupervisor(stdio [3]*os.File) (err error) {
 var errSupervisorDied = errors.New("its supervisor ended unexpectedly")
 
 func (t *tree) startChild(spec Spec) error {
-	if _, err := t.lifeline.Write(encodeCommand(spec)); err != nil {
+	if _, err := t.lifeline.Write(encodeStart(spec)); err != nil {
 		return errSupervisorDied
 	}
 	errno, err := readNumber(t.report)

@@ -17,6 +17,10 @@ import (
 // or a loader variable would act on it and a kill by command line would match it.
 const supervisorName = "coagent8-supervisor"
 
+// confinerName is the Path of a command that asks for the confiner, with the writable paths as its arguments. The
+// real command follows on the lifeline, and the confiner reads it.
+const confinerName = "coagent8-confiner"
+
 // The supervisor's descriptors after the child's three standard streams.
 const (
 	lifelineFD = 3 + iota
@@ -37,6 +41,13 @@ func readNumber(source io.Reader) (uint32, error) {
 	var b [4]byte
 	_, err := io.ReadFull(source, b[:])
 	return uint32(b[0]) | uint32(b[1])<<8 | uint32(b[2])<<16 | uint32(b[3])<<24, err
+}
+
+func encodeStart(spec Spec) []byte {
+	if len(spec.Writable) == 0 {
+		return encodeCommand(spec)
+	}
+	return append(encodeCommand(Spec{Path: confinerName, Dir: spec.Dir, Args: spec.Writable}), encodeCommand(spec)...)
 }
 
 // encodeCommand writes the number of arguments, a length, and that many bytes of NUL-separated strings.

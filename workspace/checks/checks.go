@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"coagent8/internal/contract"
+	"coagent8/internal/proc"
 	"coagent8/internal/text"
 	"coagent8/security"
 )
@@ -42,6 +43,8 @@ type Result struct {
 	// Output is the end of standard output and error together, and empty for a pass.
 	Output string `json:"output"`
 	Note   string `json:"note,omitempty"`
+	// Confined is set only under Options.Confine. When it is false, Note says "unconfined".
+	Confined *bool `json:"confined,omitempty"`
 }
 
 // Options says what to run, and where.
@@ -62,14 +65,32 @@ type Options struct {
 	Commands []string
 	// Progress, if set, gets a line as each command starts.
 	Progress func(string)
+	// Confine, if set, limits where Prepare and Commands may write.
+	Confine *Confinement
+
+	limits limits
 }
 
 // Run runs the commands one after another, and gives a Result for each, in
-// order. A Prepare that does not pass comes before them, with the Note
-// "prepare". Every process is gone when Run returns.
+// order. A Prepare that does not pass comes before them, with a Note that
+// starts with "prepare"; it runs even without Commands. Every process is gone when
+// Run returns.
 func Run(ctx context.Context, options Options) []Result {
-	if len(options.Commands) == 0 {
+	switch {
+	case len(options.Commands) == 0 && options.Prepare == "":
 		return nil
+	case options.Confine != nil:
+		return runConfined(ctx, options, proc.CanConfine())
+	default:
+		return run(ctx, options)
+	}
+}
+
+func run(ctx context.Context, options Options) []Result {
+	if len(options.Commands) == 0 && ctx.Err() != nil {
+		// With no check to say so, silence would pass for a finished preparation.
+		_, note := interruption(ctx)
+		return unprepared(notRun(options.Prepare, note), nil)
 	}
 	if options.Prepare != "" && ctx.Err() == nil {
 		options.announce("preparing: ", options.Prepare)
@@ -99,12 +120,16 @@ func check(ctx context.Context, options Options, command string) Result {
 }
 
 func unprepared(prepared Result, commands []string) []Result {
-	// The note of the preparation only marks it, so its reason moves to the checks.
+	// The note of the preparation only marks it, so its reason moves to the checks, if any.
 	reason := noteUnprepared
 	if prepared.Note != "" {
 		reason += ": " + prepared.Note
 	}
-	prepared.Note = notePrepare
+	if len(commands) == 0 && prepared.Note != "" {
+		prepared.Note = notePrepare + ": " + prepared.Note
+	} else {
+		prepared.Note = notePrepare
+	}
 	results := []Result{prepared}
 	for _, command := range commands {
 		results = append(results, notRun(command, reason))

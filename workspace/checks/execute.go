@@ -16,6 +16,7 @@ func execute(ctx context.Context, options Options, command string) Result {
 	spec := proc.Shell(command)
 	spec.Dir, spec.Hold, spec.MergeStderr = options.Dir, options.Hold, true
 	spec.Env = security.ChildEnv(options.Env, security.ChildOptions{}).With(workspaceVariable, options.Workspace)
+	spec.Writable = options.limits.writable
 	began := time.Now()
 	process, err := proc.Start(spec)
 	if err != nil {

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package proc
+
+// CanConfine reports whether the system can enforce Spec.Writable.
+func CanConfine() bool { return false }
