@@ -16,6 +16,10 @@ func describeTool(name string, input toolInput, dir string) string {
 	switch name {
 	case "Read":
 		line = "reading " + shortPath(input.FilePath, dir)
+	case "Edit", "Write":
+		line = "editing " + shortPath(input.FilePath, dir)
+	case "Bash":
+		line = "running " + input.Command
 	case "Grep":
 		line = "searching for " + input.Pattern
 	case "Glob":

@@ -31,6 +31,7 @@ func (backend) Traits() backends.Traits {
 		HostVariable:     "CLAUDECODE",
 		HostNames:        []string{"claude-code"},
 		InstructionFiles: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
+		WorkerLimits:     workerLimits,
 		Command:          "claude",
 		PathVariable:     "CLAUDE_PATH",
 		InstallPlaces:    installPlaces,

@@ -69,7 +69,7 @@ func explainExit(conn *wire.Conn) *contract.Error {
 			return sessionGone()
 		case strings.HasPrefix(line, "error: unknown option"):
 			return contract.Errorf(contract.CLIUnsupported,
-				"This Claude Code lacks an option that the read-only profile needs (%s). Run `claude update`.",
+				"This Claude Code lacks an option that the profile of this turn needs (%s). Run `claude update`.",
 				strings.TrimSpace(line))
 		}
 	}

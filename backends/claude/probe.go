@@ -56,7 +56,7 @@ func probe(ctx context.Context, cli backends.CLI) (backends.Probe, error) {
 			"No temporary folder could be made for checking Claude Code: %v. Check the system's temporary folder.", err)
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	settingsArgs, err := carrySettings(cli.Env, dir, nil)
+	settingsArgs, err := carrySettings(cli.Env, dir, nil, nil)
 	if err != nil {
 		return backends.Probe{}, err
 	}

@@ -1,20 +1,46 @@
 package claude
 
 import (
+	"context"
 	"slices"
 	"strings"
 
+	"coagent8/backends"
 	"coagent8/internal/contract"
+	"coagent8/security"
 )
 
 // profile is what a turn may do.
 type profile struct {
 	tools []string
 	mode  string
+	// sandbox is nil unless commands are allowed.
+	sandbox *sandbox
 }
 
 func readOnly() profile {
 	return profile{tools: []string{"Read", "Grep", "Glob"}, mode: "dontAsk"}
+}
+
+const workerLimits = "You can edit files only in this folder, and not .git, .claude or .mcp.json. " +
+	"If you have a shell, its commands have no network and can write only here and in $TMPDIR, so you cannot install packages, stage or commit."
+
+const editMode = "acceptEdits"
+
+// profileFor gives a worker commands only where they can be confined.
+func profileFor(ctx context.Context, env security.Env, turn backends.Turn) (profile, error) {
+	p := readOnly()
+	if !turn.Write {
+		return p, nil
+	}
+	p.tools, p.mode = append(p.tools, "Edit", "Write"), editMode
+	if !sandboxWorks(ctx, env, turn) {
+		return p, context.Cause(ctx)
+	}
+	var err error
+	p.tools = append(p.tools, "Bash")
+	p.sandbox, err = newSandbox(env, turn)
+	return p, err
 }
 
 // args states the profile. Print mode has no trust prompt, so the tool flags
@@ -22,10 +48,17 @@ func readOnly() profile {
 // force. --restricted drops every settings file and confines reads to the
 // working directory.
 func (p profile) args() []string {
-	return []string{
+	args := []string{
 		"--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands",
 		"--tools", strings.Join(p.tools, ","), "--permission-mode", p.mode,
 	}
+	if p.mode == editMode {
+		args = append(args, "--permission-prompts", "none")
+	}
+	if p.sandbox != nil {
+		args = append(args, "--allowedTools", "Bash")
+	}
+	return args
 }
 
 // precheck examines the little that the CLI says before it has a prompt. Not
@@ -45,6 +78,8 @@ func (p profile) confirm(init *event) error {
 		return unconfirmed("it did not state its tools, servers and permission mode")
 	case init.PermissionMode != p.mode:
 		return unconfirmed("its permission mode is " + init.PermissionMode)
+	case p.sandbox != nil && !init.Sandboxed:
+		return unconfirmed("its sandbox is off")
 	case len(init.MCPServers) > 0:
 		return unconfirmed("it loaded the MCP server " + init.MCPServers[0].Name)
 	}
@@ -58,6 +93,6 @@ func (p profile) confirm(init *event) error {
 
 func unconfirmed(reason string) error {
 	return contract.Errorf(contract.SandboxUnavailable,
-		"Claude Code did not confirm the read-only profile (%s), so the turn was refused. "+
+		"Claude Code did not confirm the profile of this turn (%s), so the turn was refused. "+
 			"Run `claude update`, and check whether managed settings override its flags.", reason)
 }

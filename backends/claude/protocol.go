@@ -97,6 +97,7 @@ type event struct {
 	// system/init
 	Model          string   `json:"model"`
 	PermissionMode string   `json:"permissionMode"`
+	Sandboxed      bool     `json:"sandbox_enabled"`
 	Tools          []string `json:"tools"`
 	MCPServers     []struct {
 		Name string `json:"name"`
@@ -158,6 +159,7 @@ type toolInput struct {
 	FilePath string `json:"file_path"`
 	Path     string `json:"path"`
 	Pattern  string `json:"pattern"`
+	Command  string `json:"command"`
 }
 
 // tokenUsage is the turn's own. The result's other counts are cumulative.

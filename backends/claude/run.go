@@ -16,7 +16,15 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 	if ctx.Err() != nil {
 		return backends.Reply{}, context.Cause(ctx)
 	}
-	allowed := readOnly()
+	allowed, err := profileFor(ctx, cli.Env, turn)
+	if err != nil {
+		return backends.Reply{}, err
+	}
+	if allowed.sandbox != nil {
+		// An earlier turn may have been killed together with us.
+		sweep(turn.Dir)
+		defer sweep(turn.Dir)
+	}
 	conn, err := start(cli, turn, allowed)
 	if err != nil {
 		return backends.Reply{}, err
@@ -51,12 +59,15 @@ func start(cli backends.CLI, turn backends.Turn, allowed profile) (*wire.Conn, e
 		return nil, err
 	}
 	overrides := turnVariables()
+	if allowed.sandbox != nil {
+		overrides = append(overrides, allowed.sandbox.variables...)
+	}
 	// A variable in settings would outrank ours.
 	dropped := namesOf(overrides)
 	if turn.Effort != "" {
 		dropped = append(dropped, effortVariable)
 	}
-	settingsArgs, err := carrySettings(cli.Env, turn.Scratch, dropped)
+	settingsArgs, err := carrySettings(cli.Env, turn.Scratch, dropped, allowed.sandbox)
 	if err != nil {
 		return nil, err
 	}

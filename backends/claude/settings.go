@@ -80,9 +80,10 @@ func (s settings) variable(env security.Env, name string) string {
 }
 
 // carrySettings copies the user's settings, less the named variables, into a
-// private file in scratch, and returns the arguments that load it. They may hold
-// keys, so they never go on the command line.
-func carrySettings(env security.Env, scratch string, dropped []string) ([]string, error) {
+// private file in scratch, with our sandbox if there is one, and returns the
+// arguments that load it. They may hold keys, so they never go on the command
+// line.
+func carrySettings(env security.Env, scratch string, dropped []string, confined *sandbox) ([]string, error) {
 	user, err := readSettings(env)
 	if err != nil {
 		return nil, err
@@ -91,7 +92,10 @@ func carrySettings(env security.Env, scratch string, dropped []string) ([]string
 	maps.DeleteFunc(user.Env, func(name string, _ json.RawMessage) bool {
 		return len(security.Env{name + "="}.Without(dropped...)) == 0
 	})
-	data, err := json.Marshal(user)
+	data, err := json.Marshal(struct {
+		settings
+		Sandbox *sandbox `json:"sandbox,omitempty"`
+	}{user, confined})
 	if string(data) == "{}" {
 		return nil, nil
 	}

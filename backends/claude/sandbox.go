@@ -1,0 +1,113 @@
+package claude
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"coagent8/backends"
+	"coagent8/backends/internal/wire"
+	"coagent8/internal/contract"
+	"coagent8/internal/proc"
+	"coagent8/security"
+)
+
+// A sandbox confines a worker's commands. It is a key of the settings.
+type sandbox struct {
+	Enabled bool `json:"enabled"`
+	// Without FailIfUnavailable, commands would run unconfined after a warning.
+	FailIfUnavailable bool `json:"failIfUnavailable"`
+	AllowUnsandboxed  bool `json:"allowUnsandboxedCommands"`
+	Filesystem        struct {
+		AllowWrite []string `json:"allowWrite"`
+		DenyWrite  []string `json:"denyWrite"`
+	} `json:"filesystem"`
+	Credentials struct {
+		Variables []hiddenVariable `json:"envVars"`
+	} `json:"credentials"`
+
+	// variables are for the CLI, which hands them to commands.
+	variables security.Env
+}
+
+type hiddenVariable struct {
+	Name string `json:"name"`
+	Mode string `json:"mode"`
+}
+
+// sandboxWorks tries what the CLI will need. The CLI itself only looks for the
+// programs, and where namespaces are forbidden would offer commands that all fail.
+func sandboxWorks(ctx context.Context, env security.Env, turn backends.Turn) bool {
+	spec := proc.Spec{Dir: turn.Scratch, Hold: turn.Hold}
+	switch path := env.Get("PATH"); {
+	case runtime.GOOS == "darwin":
+		spec.Path, spec.Args = "/usr/bin/sandbox-exec", []string{"-p", "(version 1)(allow default)"}
+	case runtime.GOOS == "linux" && proc.LookPath("socat", path) != "":
+		spec.Path = proc.LookPath("bwrap", path)
+		spec.Args = []string{"--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--dev", "/dev", "--proc", "/proc"}
+	}
+	if spec.Path == "" {
+		return false
+	}
+	spec.Args = append(spec.Args, "/bin/sh", "-c", ":")
+	output, err := proc.Run(ctx, spec, proc.RunOptions{MaxStdout: 4096})
+	return err == nil && output.Exit.Code == 0
+}
+
+func newSandbox(env security.Env, turn backends.Turn) (*sandbox, error) {
+	temp, err := wire.NewTemp(turn.Scratch)
+	if err != nil {
+		return nil, err
+	}
+	config := filepath.Join(turn.Scratch, "config")
+	if err := mirrorConfig(env, config); err != nil {
+		return nil, contract.Errorf(contract.SandboxUnavailable,
+			"Claude Code's sandbox could not be prepared: %v. Check the free space and permissions of the data folder.", err)
+	}
+	s := &sandbox{Enabled: true, FailIfUnavailable: true, variables: security.Env{
+		"CLAUDE_CODE_TMPDIR=" + string(temp),
+		// A command that ends later would begin a turn that nobody asked for.
+		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
+		// The CLI adds a line to the global ignore file that these two lead to.
+		"XDG_CONFIG_HOME=" + config, "GIT_CONFIG_GLOBAL=" + os.DevNull,
+	}}
+	caches := temp.Caches()
+	for _, name := range slices.Sorted(maps.Keys(caches)) {
+		s.variables = s.variables.With(name, caches[name])
+	}
+	s.Filesystem.AllowWrite = []string{string(temp)}
+	s.Filesystem.DenyWrite = []string{filepath.Join(turn.Dir, ".git")}
+	for _, name := range []string{
+		apiKeyVariable, "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN",
+		"CLAUDE_CODE_OAUTH_REFRESH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+	} {
+		s.Credentials.Variables = append(s.Credentials.Variables, hiddenVariable{Name: name, Mode: "deny"})
+	}
+	return s, nil
+}
+
+// mirrorConfig links all of the user's configuration folder but Git's part into
+// a new one, since a login helper or a build tool may need its own.
+func mirrorConfig(env security.Env, mirror string) error {
+	if err := os.MkdirAll(mirror, 0o700); err != nil {
+		return err
+	}
+	original := env.Get("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(original) {
+		original = env.ExpandHome("~/.config")
+	}
+	entries, _ := os.ReadDir(original) // There need not be one.
+	for _, entry := range entries {
+		if entry.Name() == "git" {
+			continue
+		}
+		err := os.Symlink(filepath.Join(original, entry.Name()), filepath.Join(mirror, entry.Name()))
+		if err != nil && !os.IsExist(err) {
+			return err
+		}
+	}
+	return nil
+}
