@@ -15,27 +15,41 @@ import (
 	"coagent8/sessions"
 )
 
-// reviewMemory is a session's last whole review. Failed and partial ones are not
-// kept, so nothing is ever built on them.
+// reviewMemory is what a session knows of its reviews.
 type reviewMemory struct {
+	Scope string `json:"scope"`
+	// Open are the findings that no whole round has seen resolved.
+	Open []review.Finding `json:"open"`
+	// Whole is the last round that covered a stable snapshot. Only such a round is
+	// repeated or built on.
+	Whole *wholeRound `json:"whole,omitempty"`
+}
+
+type wholeRound struct {
 	// Key is equal for two requests that must get the same findings.
 	Key      string           `json:"key"`
-	Scope    string           `json:"scope"`
 	Base     string           `json:"base"`
 	Tree     string           `json:"tree"`
 	Model    string           `json:"model"`
 	Opinions []review.Opinion `json:"opinions"`
-	// FollowUp says that the reviewer may have heard rebuttals, so that this must
-	// not stand in for a fresh review.
-	FollowUp bool `json:"follow_up,omitempty"`
+	// Fresh is false for a follow-up, which may have heard rebuttals, and so cannot
+	// stand in for another session's review.
+	Fresh bool `json:"fresh"`
 }
 
 func memoryOf(record sessions.Record) reviewMemory {
 	var memory reviewMemory
-	if json.Unmarshal(record.Review, &memory) != nil || !review.Whole(memory.Opinions) {
+	if json.Unmarshal(record.Review, &memory) != nil {
 		return reviewMemory{}
 	}
+	if memory.Whole != nil && !review.Whole(memory.Whole.Opinions) {
+		memory.Whole = nil
+	}
 	return memory
+}
+
+func (m reviewMemory) storeIn(record *sessions.Record) {
+	record.Review, _ = json.Marshal(m) // Our own types always encode.
 }
 
 // round is one reviewer's share of a review.
@@ -44,7 +58,7 @@ type round struct {
 	key  string
 	// prompts has one for each part, unless repeat is set.
 	prompts []string
-	repeat  *reviewMemory
+	repeat  *wholeRound
 	// runs is the session's count when this was planned, and 0 for a new one.
 	runs int
 }
@@ -67,23 +81,21 @@ func (c *call) planRound(ctx context.Context, s *subject, want turn.Want, earlie
 	r := round{plan: plan, key: fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", facts))), runs: earlier.Runs}
 
 	memory := memoryOf(earlier)
+	last := memory.Whole
 	if earlier.Handle == "" {
-		if same := memoryOf(c.engine.sessions.Tagged(c.workspace.Root, r.key)); same.Key == r.key && !same.FollowUp {
-			memory = same
+		if other := memoryOf(c.engine.sessions.Tagged(c.workspace.Root, r.key)).Whole; other != nil && other.Fresh && other.Key == r.key {
+			last = other
 		}
 	}
-	if memory.Key == r.key {
-		r.repeat = &memory
+	if last != nil && last.Key == r.key {
+		r.repeat = last
 		return r, nil
 	}
-	brief := review.Brief{Scope: snapshot.Scope, Change: snapshot.Change, Instructions: s.request.Instructions}
-	if memory.Key != "" {
-		brief.Earlier = review.Merge(memory.Opinions)
-	}
+	brief := review.Brief{Scope: snapshot.Scope, Change: snapshot.Change, Instructions: s.request.Instructions, Earlier: memory.Open}
 	// From another base, the change has lines that the round before never saw. And
 	// Git may have pruned the earlier tree. Either way the whole change is given.
-	if memory.Base == snapshot.Base && earlier.Conversation != "" {
-		if since, err := s.repository.Diff(ctx, memory.Tree, snapshot.Tree); err == nil && review.CheckSize(since) == nil {
+	if last != nil && last.Base == snapshot.Base && earlier.Conversation != "" {
+		if since, err := s.repository.Diff(ctx, last.Tree, snapshot.Tree); err == nil && review.StandsFor(since, snapshot.Change) {
 			brief.Change, brief.Since = since, true
 		}
 	}
@@ -96,27 +108,37 @@ func (c *call) runRound(ctx context.Context, job *jobs.Job, s *subject, r round,
 	if job.Record.Runs != r.runs {
 		return nil, result.Failure(sessions.Overtaken(job.Record.Handle))
 	}
-	memory := reviewMemory{Key: r.key, Scope: s.snapshot.Scope, Base: s.snapshot.Base, Tree: s.snapshot.Tree, FollowUp: r.runs > 0}
+	this := wholeRound{Key: r.key, Base: s.snapshot.Base, Tree: s.snapshot.Tree, Fresh: r.runs == 0}
 	var outcome *result.Result
 	if r.repeat != nil {
-		memory = *r.repeat
-		outcome = &result.Result{Answer: summarize(memory.Opinions), Backend: r.plan.Traits.ID, Model: memory.Model}
+		this = *r.repeat
+		outcome = &result.Result{Answer: summarize(this.Opinions), Backend: r.plan.Traits.ID, Model: this.Model}
 		outcome.Notice("No model turn: these findings are from an earlier review of this very change. The checks ran again.")
 	} else {
-		memory.Opinions, outcome = c.assess(ctx, job, assessment{
+		this.Opinions, outcome = c.assess(ctx, job, assessment{
 			plan: r.plan, first: c.ownThread(job), prompts: r.prompts, dir: dir, repository: s.repository, tree: s.snapshot.Tree,
 		})
-		memory.Model = outcome.Model
+		this.Model = outcome.Model
 	}
-	if !review.Whole(memory.Opinions) {
-		return memory.Opinions, outcome
+
+	memory := memoryOf(*job.Record)
+	memory.Scope = s.snapshot.Scope
+	if outcome.Error == nil {
+		// This round's findings are in no whole round yet, so none may be repeated.
+		memory.Whole = nil
+		memory.Open = review.Merge(append([]review.Opinion{{Assessment: &review.Assessment{Findings: memory.Open}}}, this.Opinions...))
 	}
-	// What a reviewer read while files were changing says nothing of the snapshot.
-	s.whenStable(func() {
-		job.Record.Review, _ = json.Marshal(memory) // Our own types always encode.
-		if r.runs == 0 {
-			c.engine.sessions.Tag(c.workspace.Root, r.key, job.Record.Handle)
-		}
-	})
-	return memory.Opinions, outcome
+	if job.Record.Conversation != "" || outcome.Error == nil {
+		memory.storeIn(job.Record)
+	}
+	if review.Whole(this.Opinions) {
+		// What a reviewer read while files were changing says nothing of the snapshot.
+		s.whenStable(func() {
+			memory.Open, memory.Whole = review.Merge(this.Opinions), &this
+			if memory.storeIn(job.Record); this.Fresh {
+				c.engine.sessions.Tag(c.workspace.Root, r.key, job.Record.Handle)
+			}
+		})
+	}
+	return this.Opinions, outcome
 }

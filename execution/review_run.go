@@ -37,6 +37,9 @@ func (c *call) runReview(ctx context.Context, job *jobs.Job, s *subject, read re
 	evidence := review.Evidence{Change: s.snapshot.Change}
 	checking, stopChecks := context.WithCancel(ctx)
 	defer stopChecks()
+	// A check that hangs must not cost the review that has been paid for.
+	late, stop := lingering(ctx, c.grace*3/4)
+	defer stop()
 	var afterChecks []workspace.File
 	var bug error
 	var checked sync.WaitGroup
@@ -44,7 +47,7 @@ func (c *call) runReview(ctx context.Context, job *jobs.Job, s *subject, read re
 		checked.Go(func() {
 			defer contract.Recover(&bug)
 			evidence.Checks = checks.Run(checking, c.checkOptions(job, s.commands, dir))
-			afterChecks, _ = drift(ctx) // If this fails, no new file is excused.
+			afterChecks, _ = drift(late) // If this fails, no new file is excused.
 		})
 	}
 	opinions, outcome := read(ctx, dir)
@@ -54,7 +57,7 @@ func (c *call) runReview(ctx context.Context, job *jobs.Job, s *subject, read re
 	checked.Wait()
 
 	evidence.Opinions = opinions
-	atEnd, err := drift(ctx)
+	atEnd, err := drift(late)
 	if err = cmp.Or(bug, err); err != nil {
 		evidence.Unverified = text.Clip(contract.AsError(err).Message, 200)
 	}

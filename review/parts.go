@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"coagent8/internal/contract"
@@ -33,6 +34,20 @@ func CheckSize(change workspace.Change) error {
 	return contract.Errorf(contract.InputLimit, "The diff of these %s is over the limit of %d MiB. "+
 		"Review it a commit at a time, stage a part and use the scope staged, or have Git ignore generated files.",
 		text.Count(len(change.Files), "file"), MaxDiff>>20)
+}
+
+// StandsFor reports whether what has changed since a round can be reviewed in
+// place of the whole change. A file that only one of them omits would go unread,
+// or be sent after all.
+func StandsFor(since, whole workspace.Change) bool {
+	omitted := map[string]string{}
+	for _, file := range whole.Files {
+		omitted[file.Path] = file.Omitted
+	}
+	return CheckSize(since) == nil && !slices.ContainsFunc(since.Files, func(file workspace.File) bool {
+		reason, inWhole := omitted[file.Path]
+		return inWhole && reason != file.Omitted
+	})
 }
 
 // split packs whole files into parts, in order, which keeps a folder together.

@@ -79,16 +79,19 @@ func overview(brief Brief) string {
 		heading = "These files have changed since the round before, and the diff shows only that:"
 	}
 	lines := []string{heading}
-	files := brief.Change.Files
-	for _, file := range files[:min(len(files), maxListedFiles)] {
-		line := "- " + file.String()
-		if file.Omitted != "" {
-			line += " [" + file.Omitted + ": left out on purpose; do not open it, and do not count it against coverage]"
+	unlisted := 0
+	for i, file := range brief.Change.Files {
+		switch {
+		case file.Omitted != "" && len(lines) <= 5*maxListedFiles:
+			lines = append(lines, "- "+file.String()+" ["+file.Omitted+": left out on purpose; do not open it, and do not count it against coverage]")
+		case i < maxListedFiles:
+			lines = append(lines, "- "+file.String())
+		default:
+			unlisted++
 		}
-		lines = append(lines, line)
 	}
-	if len(files) > maxListedFiles {
-		lines = append(lines, "- and "+text.Count(len(files)-maxListedFiles, "more file"))
+	if unlisted > 0 {
+		lines = append(lines, "- and "+text.Count(unlisted, "more file"))
 	}
 	return strings.Join(lines, "\n")
 }
