@@ -4,12 +4,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
 // abandonedAfter covers the moment between making a folder and locking it, and
 // the one in which a dead owner's children are still being stopped.
 const abandonedAfter = 5 * time.Second
+
+const (
+	scratchPrefix = "coagent8-"
+	ownerFile     = "owner.lock"
+)
 
 // Scratch is a private temporary folder. If its owner dies, the next NewScratch
 // in the same place removes it.
@@ -38,12 +44,12 @@ func makeScratch(parent string) (*Scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	top, err := os.MkdirTemp(parent, "coagent8-")
+	top, err := os.MkdirTemp(parent, scratchPrefix)
 	if err != nil {
 		return nil, err
 	}
 	scratch := &Scratch{Dir: filepath.Join(top, "d"), top: top}
-	if scratch.owner, err = TryLock(filepath.Join(top, "owner.lock")); err == nil {
+	if scratch.owner, err = TryLock(filepath.Join(top, ownerFile)); err == nil {
 		err = os.Mkdir(scratch.Dir, 0o700)
 	}
 	if err != nil {
@@ -62,12 +68,19 @@ func (s *Scratch) Remove() {
 	_ = RemoveTree(s.top)
 }
 
+// sweep removes only what makeScratch made: parent may be shared, as /tmp is.
 func sweep(parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
-		top := filepath.Join(parent, entry.Name())
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter && !IsLocked(filepath.Join(top, "owner.lock")) {
-			_ = RemoveTree(top)
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), scratchPrefix) {
+			continue
+		}
+		owner := filepath.Join(parent, entry.Name(), ownerFile)
+		if _, err := os.Lstat(owner); err != nil {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter && !IsLocked(owner) {
+			_ = RemoveTree(filepath.Dir(owner))
 		}
 	}
 }
