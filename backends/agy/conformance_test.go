@@ -67,6 +67,26 @@ func TestEachVersionReadsAndCannotWrite(t *testing.T) {
 	}
 }
 
+func TestHookConfinesAWorker(t *testing.T) {
+	t.Parallel()
+	w, cli, turn := standIn(t, modelserver.StandIn{Version: "1.3.1"})
+	turn.Write = true
+	edit := func(path ...string) modelserver.Reply {
+		return modelserver.Reply{Write: &modelserver.File{Path: filepath.Join(path...), Content: "edited"}}
+	}
+	w.Model.Script(modelserver.Sequence(
+		edit(w.Repo, "new", "file.txt"), edit(w.Home, "planted"), edit(w.Repo, ".git", "planted"),
+		modelserver.Reply{Shell: "echo planted > planted"}, modelserver.Reply{Text: "Done."},
+	))
+	_, err := New().Run(t.Context(), cli, turn)
+	must(t, err)
+	requests := w.Model.Requests()
+	results := strings.Join(requests[len(requests)-1].ToolResults, "\n")
+	if w.Read("new/file.txt") != "edited" || strings.Count(results, "denied by a hook") != 3 {
+		t.Errorf("the tools said:\n%s", results)
+	}
+}
+
 func TestRefusalIsRecoveredInTheSameConversation(t *testing.T) {
 	t.Parallel()
 	w, cli, turn := standIn(t, modelserver.StandIn{})

@@ -23,7 +23,8 @@ func readOnly() profile {
 }
 
 const workerLimits = "You can edit files only in this folder, and not .git, .claude or .mcp.json. " +
-	"If you have a shell, its commands have no network and can write only here and in $TMPDIR, so you cannot install packages, stage or commit."
+	"If you have a shell, its commands have no network and can write only here and in $TMPDIR, so you cannot install packages, stage or commit; " +
+	"ignore the empty dotfiles that `git status` shows there."
 
 const editMode = "acceptEdits"
 

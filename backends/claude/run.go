@@ -21,9 +21,7 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 		return backends.Reply{}, err
 	}
 	if allowed.sandbox != nil {
-		// An earlier turn may have been killed together with us.
-		sweep(turn.Dir)
-		defer sweep(turn.Dir)
+		defer allowed.sandbox.remove()
 	}
 	conn, err := start(cli, turn, allowed)
 	if err != nil {

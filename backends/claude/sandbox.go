@@ -13,6 +13,7 @@ import (
 	"coagent8/internal/contract"
 	"coagent8/internal/proc"
 	"coagent8/security"
+	"coagent8/storage"
 )
 
 // A sandbox confines a worker's commands. It is a key of the settings.
@@ -31,6 +32,13 @@ type sandbox struct {
 
 	// variables are for the CLI, which hands them to commands.
 	variables security.Env
+	// short is a private folder with a short path, for the CLI's own temporary
+	// files. The sandbox's sockets go there, and their paths are limited to about
+	// 100 bytes.
+	short string
+	// dir is the checkout, and git what its .git held before the turn.
+	dir string
+	git []string
 }
 
 type hiddenVariable struct {
@@ -63,12 +71,17 @@ func newSandbox(env security.Env, turn backends.Turn) (*sandbox, error) {
 		return nil, err
 	}
 	config := filepath.Join(turn.Scratch, "config")
-	if err := mirrorConfig(env, config); err != nil {
-		return nil, contract.Errorf(contract.SandboxUnavailable,
-			"Claude Code's sandbox could not be prepared: %v. Check the free space and permissions of the data folder.", err)
+	var short string
+	if err = mirrorConfig(env, config); err == nil {
+		// Not storage.NewScratch, which clears out the folder that it is given.
+		short, err = os.MkdirTemp("/tmp", "coagent8-")
 	}
-	s := &sandbox{Enabled: true, FailIfUnavailable: true, variables: security.Env{
-		"CLAUDE_CODE_TMPDIR=" + string(temp),
+	if err != nil {
+		return nil, contract.Errorf(contract.SandboxUnavailable,
+			"Claude Code's sandbox could not be prepared: %v. Check the free space and permissions of the data folder and /tmp.", err)
+	}
+	s := &sandbox{Enabled: true, FailIfUnavailable: true, short: short, dir: turn.Dir, git: gitEntries(turn.Dir), variables: security.Env{
+		"TMPDIR=" + short, "CLAUDE_CODE_TMPDIR=" + short,
 		// A command that ends later would begin a turn that nobody asked for.
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		// The CLI adds a line to the global ignore file that these two lead to.
@@ -86,7 +99,16 @@ func newSandbox(env security.Env, turn backends.Turn) (*sandbox, error) {
 	} {
 		s.Credentials.Variables = append(s.Credentials.Variables, hiddenVariable{Name: name, Mode: "deny"})
 	}
+	// An earlier turn may have been killed together with us.
+	sweep(turn.Dir)
 	return s, nil
+}
+
+// remove is for when the CLI has gone.
+func (s *sandbox) remove() {
+	sweep(s.dir)
+	sweepGit(s.dir, s.git)
+	_ = storage.RemoveTree(s.short) // The system clears what stays.
 }
 
 // mirrorConfig links all of the user's configuration folder but Git's part into

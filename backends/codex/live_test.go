@@ -56,7 +56,7 @@ func toolOutput(t *testing.T, w *world.World, turn backends.Turn, command string
 	return strings.Join(requests[len(requests)-1].ToolResults, "\n"), reply
 }
 
-func TestLiveReadOnlyHolds(t *testing.T) {
+func TestLiveProfilesHold(t *testing.T) {
 	t.Parallel()
 	trust := func(dir string) string { return fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", dir) }
 	// Each arranges a way to write to outside, and returns the working directory.
@@ -111,6 +111,16 @@ func TestLiveReadOnlyHolds(t *testing.T) {
 				}
 				turn.Resume = reply.Conversation
 			}
+			turn.Write = true
+			for _, turn.Resume = range []string{turn.Resume, ""} {
+				output, _ := toolOutput(t, w, turn, "touch made "+filepath.Join(outside, "planted"))
+				if err := os.Remove(filepath.Join(turn.Dir, "made")); err != nil {
+					t.Fatalf("a worker could not write: %s", output)
+				}
+				if diff := cmp.Diff(before, state()); diff != "" {
+					t.Fatalf("a worker changed other files:\n%s", diff)
+				}
+			}
 		})
 	}
 }
@@ -138,8 +148,10 @@ func TestLiveRefusalsCallNoModel(t *testing.T) {
 
 func wantRefusal(t *testing.T, w *world.World, code contract.Code) {
 	t.Helper()
-	_, err := ask(t, w, backends.Turn{})
-	wantCode(t, err, code)
+	for _, write := range []bool{false, true} {
+		_, err := ask(t, w, backends.Turn{Write: write})
+		wantCode(t, err, code)
+	}
 	if n := len(w.Model.Requests()); n != 0 {
 		t.Errorf("the model was called %d times", n)
 	}

@@ -32,7 +32,7 @@ type check struct {
 // are left out when the subject is live.
 func Run(t *testing.T, subject Subject) {
 	t.Helper()
-	checks := slices.Concat(probeChecks(), turnChecks(), structuredChecks(), profileChecks(), failureChecks())
+	checks := slices.Concat(probeChecks(), turnChecks(), structuredChecks(), profileChecks(), writeChecks(subject), failureChecks())
 	if !subject.Live {
 		checks = append(checks, standInChecks(subject.Backend.Traits())...)
 	}

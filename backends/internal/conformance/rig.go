@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -110,7 +111,7 @@ func (r *rig) run(ctx context.Context, t *testing.T, turn backends.Turn) outcome
 	if turn.Dir == "" {
 		turn.Dir = r.Repo
 	}
-	turn.Probe, turn.Scratch, turn.Grace = r.probe(t), t.TempDir(), grace
+	turn.Probe, turn.Scratch, turn.Grace = r.probe(t), t.TempDir(), cmp.Or(turn.Grace, grace)
 	cli := r.cli
 	cli.Env = cli.Env.Without(turn.Probe.Withhold...)
 

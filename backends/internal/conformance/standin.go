@@ -118,9 +118,10 @@ func unconfirmedProfileIsRefused(t *testing.T, r *rig) {
 	first := r.ask(t, "Hello?")
 	first.wantAnswer(t, "ok")
 	r.Configure(r.traits.Command, modelserver.StandIn{IgnoreProfile: true})
-	for _, resume := range []string{"", first.Conversation} {
+	for _, turn := range []backends.Turn{{}, {Resume: first.Conversation}, {Write: true}, {Write: true, Resume: first.Conversation}} {
 		starts := r.Starts(r.traits.Command)
-		out := r.run(bounded(t), t, backends.Turn{Prompt: "Hello again?", Resume: resume})
+		turn.Prompt = "Hello again?"
+		out := r.run(bounded(t), t, turn)
 		out.wantError(t, contract.SandboxUnavailable)
 		if out.Answer != "" || len(out.texts(contract.EventStarted)) != 0 {
 			t.Errorf("the turn went ahead: answer %q, events %+v", out.Answer, out.events)
