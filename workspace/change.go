@@ -39,7 +39,7 @@ type File struct {
 	// Added and Deleted count lines.
 	Added, Deleted int
 	// Omitted says why there is no Patch: "binary", "lock file", "secret-looking",
-	// "nested repository" or "special file".
+	// "LFS pointer", "nested repository" or "special file".
 	Omitted string
 	// Patch is valid UTF-8: any other byte is written as \xe9.
 	Patch string

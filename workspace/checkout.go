@@ -1,131 +1,258 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"coagent8/internal/contract"
 	"coagent8/storage"
 )
 
-const maxIgnoreRules = 16 << 20
+const (
+	checkoutRecordName = "checkout.json"
+	maxCheckoutRecord  = 64 << 20
+	// noConversion outranks every .gitattributes file.
+	noConversion = "* -text -eol -crlf -ident -filter !working-tree-encoding\n"
+)
 
-// Checkout is a private copy of a snapshot's files, with a .git of its own for
+// Checkout is a private copy of a tree's files, with a .git of its own for
 // whoever works there. We never run Git through that one, since its hooks and
-// filters are theirs to set: ours is beside it, at Dir + ".git".
+// filters are theirs to set: ours is beside it, at Dir + ".git". Its methods
+// must not run at the same time as each other, or as whoever writes there.
 type Checkout struct {
 	Dir string
 
-	baseline baseline
+	repository *Repository
+	record     checkoutRecord
 }
 
-// Checkout writes a snapshot's files into dir, which must be absent or empty.
-// The caller removes dir and dir + ".git", also after an error. The checkout
-// borrows from the object store, and so must not outlive it.
+// checkoutRecord is written last, so a checkout without one is unfinished.
+type checkoutRecord struct {
+	// Origin is the tree that was checked out first, whose ignore rules count.
+	Origin string `json:"origin"`
+	// Tree is what was written last, and Head a commit of it.
+	Tree string `json:"tree"`
+	Head string `json:"head"`
+	// Filters are the names of the user's filters.
+	Filters []string `json:"filters,omitempty"`
+	// Smudged has the fingerprints of the files that those filters wrote.
+	Smudged map[string]bool `json:"smudged,omitempty"`
+}
+
+// Checkout writes a snapshot's files into dir, replacing whatever is there. The
+// caller removes dir and dir + ".git", also after an error. The checkout borrows
+// from the object store, and so must not outlive it.
 func (r *Repository) Checkout(ctx context.Context, s *Snapshot, dir string) (*Checkout, error) {
-	dir, err := filepath.Abs(dir)
+	return r.checkOut(ctx, s.Tree, dir, func() (string, error) {
+		return r.commitOnto(ctx, s.tip, s.Tree, "Snapshot of "+s.Scope+" changes")
+	})
+}
+
+// CheckoutTree is Checkout for any tree in the object store.
+func (r *Repository) CheckoutTree(ctx context.Context, tree, dir string) (*Checkout, error) {
+	if err := r.checkTrees(tree); err != nil {
+		return nil, err
+	}
+	return r.checkOut(ctx, tree, dir, func() (string, error) {
+		found, err := r.commits(ctx, "HEAD")
+		if err != nil {
+			return "", err
+		}
+		return r.commitOnto(ctx, found[0], tree, "Snapshot")
+	})
+}
+
+func (r *Repository) checkOut(ctx context.Context, tree, dir string, commitTree func() (string, error)) (*Checkout, error) {
+	c, err := r.checkoutAt(dir)
 	if err != nil {
 		return nil, err
 	}
-	own, controlDir := filepath.Join(dir, ".git"), dir+".git"
-	for _, folder := range []string{dir, controlDir} {
-		if err := os.MkdirAll(folder, 0o700); err != nil {
+	// The record goes first: half a checkout must not pass for a whole one.
+	for _, path := range []string{c.controlPath(), c.Dir} {
+		if err := errors.Join(storage.RemoveTree(path), os.MkdirAll(path, 0o700)); err != nil {
 			return nil, err
 		}
-		if entries, err := os.ReadDir(folder); err != nil || len(entries) > 0 {
-			return nil, fmt.Errorf("a private checkout needs an empty folder, and %s is not one", folder)
-		}
 	}
-	var head, ignored string
+	c.record = checkoutRecord{Origin: tree, Tree: tree}
+	var settings userSettings
 	err = together(func() error {
-		maker := r.bare
-		maker.env = maker.env.Without("GIT_DIR", "GIT_OBJECT_DIRECTORY")
-		_, err := maker.run(ctx, "init", "--quiet", "--template=", "--object-format="+r.objectFormat, dir)
+		if err := c.makeControl(ctx); err != nil {
+			return err
+		}
+		_, err := c.control(c.Dir).run(ctx, "read-tree", "--reset", "-u", tree)
 		return err
 	}, func() (err error) {
-		head, err = r.commitSnapshot(ctx, s)
+		c.record.Head, err = commitTree()
 		return err
 	}, func() (err error) {
-		ignored, err = r.ignoreRules(ctx)
+		settings, err = r.userSettings(ctx)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(
-		borrowObjects(filepath.Join(own, "objects"), r.objects),
-		r.furnish(own, head, ignored),
-		r.furnish(controlDir, head, ignored),
-		// It holds what init found out about this file system.
-		copyIfPresent(filepath.Join(own, "config"), filepath.Join(controlDir, "config")),
-	)
+	c.record.Filters = settings.filters
+	if err := writeFile(c.controlPath("info", "exclude"), settings.ignored); err != nil {
+		return nil, err
+	}
+	if err := c.finish(ctx); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// checkoutAt refuses a folder whose replacement would take the user's files or
+// our objects with it.
+func (r *Repository) checkoutAt(dir string) (*Checkout, error) {
+	absolute, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	control := r.user.isolated(controlDir).with("GIT_WORK_TREE", dir)
-	control.dir = dir
-	if _, err := control.run(ctx, "read-tree", "--reset", "-u", head); err != nil {
-		return nil, err
+	resolved := absolute
+	if parent, err := filepath.EvalSymlinks(filepath.Dir(absolute)); err == nil {
+		resolved = filepath.Join(parent, filepath.Base(absolute))
 	}
-	if err := copyIfPresent(filepath.Join(controlDir, "index"), filepath.Join(own, "index")); err != nil {
-		return nil, err
-	}
-	// Some files differ as soon as they are written, such as one that was
-	// committed with line ends that its attributes forbid.
-	status, err := control.status(ctx, skipSubmodules)
-	if err != nil {
-		return nil, err
-	}
-	unseen := map[string]fileState{}
-	for _, edit := range status.edits {
-		unseen[edit.path] = stateOf(dir, edit.path)
-	}
-	return &Checkout{Dir: dir, baseline: baseline{git: control, submodules: skipSubmodules, unseen: unseen}}, nil
-}
-
-// Drift lists, by Status and Path, how the checkout now differs from its snapshot.
-func (c *Checkout) Drift(ctx context.Context) ([]File, error) { return c.baseline.drift(ctx) }
-
-// commitSnapshot returns a commit of the snapshot's tree, on the user's history.
-func (r *Repository) commitSnapshot(ctx context.Context, s *Snapshot) (string, error) {
-	if s.tip.tree == s.Tree {
-		return s.tip.id, nil
-	}
-	args := []string{"commit-tree", "-m", "Snapshot of " + s.Scope + " changes"}
-	if s.tip.id != "" {
-		args = append(args, "-p", s.tip.id)
-	}
-	return r.bare.line(ctx, append(args, s.Tree)...)
-}
-
-func (r *Repository) furnish(gitDir, head, ignored string) error {
-	return errors.Join(
-		os.MkdirAll(filepath.Join(gitDir, "refs"), 0o700),
-		writeFile(filepath.Join(gitDir, "HEAD"), head+"\n"),
-		writeFile(filepath.Join(gitDir, "info", "exclude"), ignored),
-		// Without it, `git log` looks for parents that a shallow clone lacks.
-		copyIfPresent(r.shallow, filepath.Join(gitDir, "shallow")),
-	)
-}
-
-// ignoreRules joins the user's rules that are in no tree. Later ones win, so the
-// global ones come first.
-func (r *Repository) ignoreRules(ctx context.Context) (string, error) {
-	env := r.user.env
-	standard := filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(cmp.Or(env.Get("HOME"), env.Home()), ".config")), "git", "ignore")
-	global, err := r.user.line(ctx, "config", "--type=path", "--default="+standard, "--get", "core.excludesFile")
-	if err != nil {
-		return "", err
-	}
-	var rules string
-	for _, path := range []string{fromRoot(r.root, global), r.exclude} {
-		// Git too passes over a file that it cannot read.
-		if content, err := storage.Read(path, maxIgnoreRules); err == nil {
-			rules += string(content) + "\n"
+	for _, kept := range []string{r.root, r.store, r.objects, r.temp} {
+		if dir == "" || within(resolved, kept) || within(resolved+".git", kept) {
+			return nil, contract.BadArgument("A private checkout cannot be at %s, which is in use.", Quote(dir))
 		}
 	}
-	return rules, nil
+	return &Checkout{Dir: absolute, repository: r}, nil
+}
+
+// OpenCheckout finds a checkout as an earlier process left it. Nothing else may
+// be at work there.
+func (r *Repository) OpenCheckout(ctx context.Context, dir string) (*Checkout, error) {
+	c, err := r.checkoutAt(dir)
+	if err != nil {
+		return nil, err
+	}
+	content, err := storage.Read(c.controlPath(checkoutRecordName), maxCheckoutRecord)
+	if err != nil || json.Unmarshal(content, &c.record) != nil || !isRealFolder(c.Dir) ||
+		r.checkTrees(c.record.Origin, c.record.Tree, c.record.Head) != nil {
+		return nil, c.gone()
+	}
+	// The walk follows no link. A lock that stays troubles only the worker's Git.
+	_ = filepath.WalkDir(filepath.Join(c.Dir, ".git"), func(path string, found fs.DirEntry, err error) error {
+		if err == nil && !found.IsDir() && strings.HasSuffix(path, ".lock") {
+			os.Remove(path)
+		}
+		return nil
+	})
+	_, err = c.control(c.Dir).run(ctx, "rev-list", "--max-count=2", c.record.Head, "--")
+	if _, lost := errors.AsType[*gitFailure](err); lost {
+		// The user's gc took the history. The files are all that was preserved.
+		if c.record.Head, err = r.commitOnto(ctx, commit{}, c.record.Tree, "Snapshot"); err == nil {
+			err = errors.Join(c.restoreOwnGit(), c.saveRecord())
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Checkout) gone() error {
+	return contract.Errorf(contract.SessionInvalid,
+		"The private checkout %s is gone, or is no longer a folder. Start again without a handle.", Quote(c.Dir))
+}
+
+func isRealFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().Type() == fs.ModeDir
+}
+
+// commitOnto returns a commit of tree, on the history that ends in tip.
+func (r *Repository) commitOnto(ctx context.Context, tip commit, tree, message string) (string, error) {
+	if tip.tree == tree {
+		return tip.id, nil
+	}
+	args := []string{"commit-tree", "-m", message}
+	if tip.id != "" {
+		args = append(args, "-p", tip.id)
+	}
+	return r.bare.line(ctx, append(args, tree)...)
+}
+
+func (c *Checkout) controlPath(names ...string) string {
+	return filepath.Join(c.Dir+".git", filepath.Join(names...))
+}
+
+// control is our Git directory, with any folder as its work tree.
+func (c *Checkout) control(workTree string) git {
+	control := c.repository.user.isolated(c.controlPath()).with("GIT_WORK_TREE", workTree)
+	control.dir = workTree
+	return control
+}
+
+// verbatim sees the checkout's files byte for byte, whatever attributes lie there.
+func (c *Checkout) verbatim(index string) git {
+	return c.control(c.Dir).with("GIT_DIR", c.controlPath("verbatim")).with("GIT_INDEX_FILE", index)
+}
+
+func (c *Checkout) makeControl(ctx context.Context) error {
+	r := c.repository
+	maker := r.bare
+	maker.env = maker.env.Without("GIT_DIR", "GIT_OBJECT_DIRECTORY")
+	if _, err := maker.run(ctx, "init", "--quiet", "--template=", "--object-format="+r.objectFormat, c.Dir); err != nil {
+		return err
+	}
+	// It holds what init found out about this file system.
+	config, err := storage.Read(filepath.Join(c.Dir, ".git", "config"), 1<<20)
+	for _, gitDir := range []string{c.controlPath(), c.controlPath("verbatim")} {
+		err = errors.Join(err,
+			os.MkdirAll(filepath.Join(gitDir, "refs"), 0o700),
+			os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
+			os.WriteFile(filepath.Join(gitDir, "config"), []byte(string(config)+"[checkout]\n\tworkers = 0\n"), 0o600))
+	}
+	return errors.Join(err,
+		writeFile(c.controlPath("verbatim", "info", "attributes"), noConversion),
+		// Without it, `git log` looks for parents that a shallow clone lacks.
+		copyIfPresent(r.shallow, c.controlPath("shallow")))
+}
+
+// finish follows the writing of a tree's files.
+func (c *Checkout) finish(ctx context.Context) error {
+	smudged, err := c.smudge(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.restoreOwnGit(); err != nil {
+		return err
+	}
+	// The worker's Git has no filters, and would take these files for edited.
+	own := c.verbatim(filepath.Join(c.Dir, ".git", "index"))
+	if err := own.updateIndex(ctx, smudged, "--skip-worktree"); err != nil {
+		return err
+	}
+	return c.saveRecord()
+}
+
+func (c *Checkout) restoreOwnGit() error {
+	own := filepath.Join(c.Dir, ".git")
+	if err := storage.RemoveTree(own); err != nil {
+		return err
+	}
+	err := errors.Join(
+		borrowObjects(filepath.Join(own, "objects"), c.repository.objects),
+		os.MkdirAll(filepath.Join(own, "refs"), 0o700),
+		os.MkdirAll(filepath.Join(own, "info"), 0o700),
+		writeFile(filepath.Join(own, "HEAD"), c.record.Head+"\n"))
+	for _, name := range []string{"config", "index", "shallow", filepath.Join("info", "exclude")} {
+		err = errors.Join(err, copyIfPresent(c.controlPath(name), filepath.Join(own, name)))
+	}
+	return err
+}
+
+func (c *Checkout) saveRecord() error {
+	content, err := json.Marshal(c.record)
+	if err != nil {
+		return err
+	}
+	return writeFile(c.controlPath(checkoutRecordName), string(content))
 }

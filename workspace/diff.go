@@ -104,6 +104,10 @@ func (d *diffReader) readPatches() bool {
 				return true
 			}
 		}
+		if isPointerPatch(patch.Bytes()) {
+			d.Files[i].Omitted = omittedPointer
+			continue
+		}
 		shown := escapeInvalid(patch.Bytes())
 		if d.room -= len(shown); d.room < 0 {
 			d.TooLarge = true

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 )
 
 // baseline is a work tree as it was at one moment.
@@ -96,5 +95,5 @@ func (r *Repository) stagedSince(ctx context.Context, tree string) ([]string, er
 	}
 	output, err := index.run(ctx, "diff-index", "--cached", "--name-only", "-z", "--no-renames",
 		"--ita-invisible-in-index", "--ignore-submodules=none", tree, "--")
-	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 }), err
+	return nulSeparated(output), err
 }

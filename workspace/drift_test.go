@@ -50,8 +50,10 @@ func TestCheckout(t *testing.T) {
 			work.sh("rm -rf .git")
 			same(t, "drift with no .git", drifted(t)(checkout.Drift(t.Context())), "D a.txt, M b.txt, A n")
 
-			if _, err := r.Checkout(t.Context(), s, checkout.Dir); err == nil {
-				t.Error("a folder in use was taken for a checkout")
+			for _, dir := range []string{"", p.dir, filepath.Dir(p.dir), p.dir + "/", r.objects} {
+				if _, err := r.Checkout(t.Context(), s, dir); err == nil {
+					t.Errorf("%q, which is in use, was taken for a checkout", dir)
+				}
 			}
 		})
 	}

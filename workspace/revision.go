@@ -14,6 +14,8 @@ import (
 	"coagent8/internal/contract"
 )
 
+const shortestHash = 4
+
 // commit is a resolved revision. The zero value is one that does not exist.
 type commit struct {
 	id, tree string
@@ -46,6 +48,24 @@ func (r *Repository) commits(ctx context.Context, revisions ...string) ([]commit
 		return nil
 	})
 	return found, err
+}
+
+// readScope parses a scope. A bare name in hex is a commit if it resolves as a
+// hash, and a base if it resolves as a branch or a tag.
+func (r *Repository) readScope(ctx context.Context, given string) (scope, error) {
+	parsed, err := parseScope(given)
+	name := refName(parsed.from)
+	if err != nil || parsed.kind != scopeBase || strings.Contains(given, ":") || name == "" || !isHex(strings.ToLower(name)) {
+		return parsed, err
+	}
+	// Unpeeled, since the hash may be that of a tag.
+	err = r.user.readObjects(ctx, []string{name}, func(_ int, id, _ string, _ io.Reader) error {
+		if len(name) >= shortestHash && strings.HasPrefix(id, strings.ToLower(name)) {
+			parsed = scope{kind: scopeCommit, to: parsed.from}
+		}
+		return nil
+	})
+	return parsed, err
 }
 
 // span is the two ends of a change between commits.

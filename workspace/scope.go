@@ -100,12 +100,13 @@ func splitScope(given string) (scope, []string) {
 	return scope{}, []string{""}
 }
 
+// impliedPrefix takes a hash for a base too: only resolving tells it from a branch.
 func impliedPrefix(given string) string {
 	name := refName(given)
 	switch {
 	case strings.Contains(given, ".."):
 		return "range"
-	case strings.EqualFold(name, "HEAD"), name == "@", len(name) >= 7 && isHex(strings.ToLower(name)):
+	case strings.EqualFold(name, "HEAD"), name == "@":
 		return "commit"
 	default:
 		return "base"

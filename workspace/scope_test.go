@@ -11,7 +11,7 @@ import (
 
 var canonicalScopes = map[string]string{
 	"": "uncommitted", "Working": "uncommitted", "ALL": "uncommitted", "Cached": "staged", "index": "staged",
-	"HEAD": "commit:HEAD", "head~2": "commit:HEAD~2", "3f2a9c1": "commit:3f2a9c1", "3f2a9c1^": "commit:3f2a9c1^", "Commit:v1.0": "commit:v1.0",
+	"HEAD": "commit:HEAD", "head~2": "commit:HEAD~2", "commit:3f2a9c1^": "commit:3f2a9c1^", "Commit:v1.0": "commit:v1.0",
 	"a..b": "range:a..b", "a...b": "range:a...b", "RANGE:a..": "range:a..HEAD", "...b": "range:HEAD...b",
 	"main": "base:main", "Branch:Main": "base:Main", "base:staged": "base:staged", "origin/HEAD": "base:origin/HEAD", "cafe": "base:cafe",
 }

@@ -30,7 +30,7 @@ type Snapshot struct {
 
 // Pin records the change that a scope names. The empty scope is "uncommitted".
 func (r *Repository) Pin(ctx context.Context, scope string) (*Snapshot, error) {
-	parsed, err := parseScope(scope)
+	parsed, err := r.readScope(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +67,10 @@ func (r *Repository) Pin(ctx context.Context, scope string) (*Snapshot, error) {
 			s.warn("Edits hidden by assume-unchanged or skip-worktree are left out: " + listPaths(hidden) + ".")
 		}
 	}
+	// A sparse checkout may lack the very files that changed.
+	s.InPlace = s.InPlace && !slices.ContainsFunc(s.Change.Files, func(file File) bool {
+		return file.Status != Deleted && stateOf(r.root, file.Path) == fileState{}
+	})
 	if !s.InPlace {
 		discardIndex(index)
 		if stateOf(r.root, ".gitmodules").size > 0 {

@@ -147,14 +147,14 @@ func (g git) stage(ctx context.Context, edits []edit) (leftOut, error) {
 	return left, g.updateIndex(ctx, add, "--add", "--remove", "--replace")
 }
 
-// flagged lists the files on disk that status does not look at, because they are
-// marked assume-unchanged or skip-worktree.
+// flagged lists the files that status does not look at, because they are marked
+// assume-unchanged or skip-worktree. Of the latter, it is normal to be absent.
 func (g git) flagged(ctx context.Context) (map[string]fileState, error) {
 	output, err := g.run(ctx, "ls-files", "-v", "-z", "--sparse")
 	files := map[string]fileState{}
 	for entry := range strings.SplitSeq(output, "\x00") {
 		if tag, path, _ := strings.Cut(entry, " "); tag == "h" || tag == "S" || tag == "s" {
-			if state := stateOf(g.dir, path); state != (fileState{}) && !state.mode.IsDir() {
+			if state := stateOf(g.dir, path); (tag == "h" || state != fileState{}) && !state.mode.IsDir() {
 				files[path] = state
 			}
 		}

@@ -1,0 +1,196 @@
+package workspace
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coagent8/internal/proc"
+)
+
+// Drift lists, by Status and Path, how the checkout now differs from the tree
+// that was written there last.
+func (c *Checkout) Drift(ctx context.Context) (files []File, err error) {
+	err = c.inspect(ctx, false, func(s *survey) error {
+		for status, names := range map[Status][]string{Added: s.added, Modified: s.modified, Deleted: s.deleted} {
+			for _, name := range names {
+				files = append(files, File{Status: status, Path: name})
+			}
+		}
+		for _, gap := range s.gaps {
+			file := File{Status: Added, Path: gap.Path}
+			if _, tracked := s.tracked[gap.Path]; tracked || s.parents[gap.Path] {
+				file.Status = Modified
+			}
+			// A check may well fetch the submodules.
+			if s.tracked[gap.Path].mode != gitlinkMode {
+				files = append(files, file)
+			}
+		}
+		return nil
+	})
+	sortFiles(files)
+	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), err
+}
+
+// ReadBack stores the checkout's files as a tree, and names what no tree can
+// carry. Ignored files are left out. Only the ignore rules and attributes that
+// were checked out count, so nothing written there since can hide a file.
+func (c *Checkout) ReadBack(ctx context.Context) (tree string, unread []Gap, err error) {
+	err = c.inspect(ctx, false, func(s *survey) (err error) {
+		if tree, err = s.writeTree(ctx); err == nil {
+			unread = s.gaps
+		}
+		return err
+	})
+	slices.SortFunc(unread, func(a, b Gap) int { return strings.Compare(a.Path, b.Path) })
+	return tree, unread, err
+}
+
+func (s *survey) writeTree(ctx context.Context) (string, error) {
+	names := slices.DeleteFunc(slices.Concat(s.modified, s.added), s.leaveOut)
+	hashed, err := s.hashApart(ctx, names)
+	if err != nil {
+		return "", err
+	}
+	// The old attributes stay in the index for as long as it converts files.
+	verbatim, attributes := s.verbatim(s.index), s.tracked.named(attributesFile)
+	isAttributes := func(name string) bool { return attributes[name] != stored{} }
+	var early, late []string
+	for _, name := range s.deleted {
+		if isAttributes(name) {
+			late = append(late, name)
+		} else {
+			early = append(early, name)
+		}
+	}
+	if err := verbatim.updateIndex(ctx, early, "--force-remove"); err != nil {
+		return "", err
+	}
+	var converted, plain []string
+	for _, name := range names {
+		switch {
+		case hashed[name] != stored{}:
+		case len(attributes) > 0 && s.present[name].IsRegular():
+			converted = append(converted, name)
+		default:
+			plain = append(plain, name)
+		}
+	}
+	if err := s.stageConverted(ctx, converted); err != nil {
+		return "", err
+	}
+	if err := verbatim.updateIndex(ctx, late, "--force-remove"); err != nil {
+		return "", err
+	}
+	if err := verbatim.updateIndex(ctx, plain, "--add", "--replace"); err != nil {
+		return "", err
+	}
+	if err := verbatim.setEntries(ctx, hashed); err != nil {
+		return "", err
+	}
+	// Git passes over a name such as .GIT, and still exits with 0.
+	staged, err := verbatim.listIndex(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range names {
+		if file := staged[name]; file.id == "" || s.present[name].Type() == fs.ModeSymlink && file.isFile() {
+			s.gaps = append(s.gaps, Gap{name, "a name that Git refuses"})
+		}
+	}
+	return verbatim.line(ctx, "write-tree")
+}
+
+// leaveOut says whether a changed file cannot be stored, and notes why.
+func (s *survey) leaveOut(name string) bool {
+	if !s.present[name].IsRegular() {
+		return false
+	}
+	if _, tracked := s.tracked[name]; !tracked && stateOf(s.Dir, name).size > maxUntracked {
+		s.gaps = append(s.gaps, Gap{name, "a new file over 10 MiB"})
+		return true
+	}
+	source, err := os.Open(s.onDisk(name))
+	if err != nil {
+		s.gaps = append(s.gaps, Gap{name, gapUnreadable})
+		return true
+	}
+	source.Close()
+	return false
+}
+
+// hashApart stores the files that Git must not come upon in a work tree of ours:
+// those that have a filter, and those that set attributes.
+func (s *survey) hashApart(ctx context.Context, names []string) (listing, error) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !s.present[name].IsRegular() })
+	filtered, err := s.filtered(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	hashers := map[string]git{}
+	rules := filepath.Join(s.scratch, "attributes")
+	for _, name := range names {
+		if strings.EqualFold(path.Base(name), attributesFile) {
+			hashers[name] = s.control(rules).with("GIT_INDEX_FILE", s.index)
+		}
+	}
+	if len(hashers) > 0 {
+		if err := s.extract(ctx, s.tracked.named(attributesFile), rules); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range filtered {
+		hashers[name] = s.repository.user
+	}
+	hashed := listing{}
+	for _, name := range names {
+		id := s.tracked[name].id
+		if hasher, apart := hashers[name]; !s.sameContent[name] {
+			if !apart {
+				continue
+			}
+			if id, err = s.hashAs(ctx, hasher, name); err != nil {
+				return nil, err
+			}
+		}
+		hashed[name] = stored{s.modeOf(name), id}
+	}
+	return hashed, nil
+}
+
+// stageConverted stages copies, away from the attributes that the checkout has now.
+func (s *survey) stageConverted(ctx context.Context, names []string) error {
+	copies, err := s.aside("copies")
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		source, err := os.Open(s.onDisk(name))
+		if err != nil {
+			return err
+		}
+		err = createFile(filepath.Join(copies.dir, name), source, s.present[name].Perm()|0o600)
+		if source.Close(); err != nil {
+			return err
+		}
+	}
+	return copies.updateIndex(ctx, names, "--add", "--replace")
+}
+
+func (g git) setEntries(ctx context.Context, files listing) error {
+	if len(files) == 0 {
+		return nil
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		lines = append(lines, files[name].mode+" "+files[name].id+"\t"+name)
+	}
+	_, err := g.execute(ctx, proc.RunOptions{Stdin: nulTerminated(lines)}, []string{"update-index", "--add", "--replace", "-z", "--index-info"})
+	return err
+}

@@ -1,0 +1,324 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"coagent8/storage"
+)
+
+const (
+	attributesFile = ".gitattributes"
+	gapUnreadable  = "cannot be read"
+	gapNested      = "a nested repository"
+)
+
+// survey is how a checkout's folder differs from the tree that was written there.
+// We walk it ourselves, since Git would obey the ignore rules that it finds.
+type survey struct {
+	*Checkout
+	// scratch holds a copy of our index, so that a kill leaves no lock behind.
+	scratch, index string
+	// unlock gives us back the rights to each folder before it is read.
+	unlock  bool
+	tracked listing
+	parents map[string]bool
+	// present are the tracked and the new files, reached without following a link.
+	present map[string]fs.FileMode
+
+	modified, deleted, added []string
+	// sameContent are those of modified at which only the mode has changed.
+	sameContent map[string]bool
+	// ignored, nested and litter are other paths, and may be whole folders.
+	ignored, nested, litter []string
+	// folders has parents before their children.
+	folders  []string
+	gaps     []Gap
+	hasRules bool
+}
+
+// inspect surveys the checkout, and hands the result to use.
+func (c *Checkout) inspect(ctx context.Context, unlock bool, use func(*survey) error) error {
+	if _, err := os.Stat(c.controlPath("index")); err != nil || !isRealFolder(c.Dir) {
+		return c.gone()
+	}
+	scratch, err := os.MkdirTemp(c.repository.temp, "survey-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = storage.RemoveTree(scratch) }() // It goes with the call's folder at the latest.
+	s := &survey{
+		Checkout: c, scratch: scratch, index: filepath.Join(scratch, "index"), unlock: unlock,
+		parents: map[string]bool{}, present: map[string]fs.FileMode{}, sameContent: map[string]bool{},
+	}
+	if err := copyIfPresent(c.controlPath("index"), s.index); err != nil {
+		return err
+	}
+	if s.tracked, err = c.repository.bare.with("GIT_INDEX_FILE", s.index).listIndex(ctx); err != nil {
+		return err
+	}
+	for name := range s.tracked {
+		for folder := path.Dir(name); folder != "." && !s.parents[folder]; folder = path.Dir(folder) {
+			s.parents[folder] = true
+		}
+	}
+	if err := s.walk(ctx); err != nil {
+		return err
+	}
+	if err := s.compare(ctx); err != nil {
+		return err
+	}
+	return use(s)
+}
+
+// stranger is an untracked path, which the ignore rules have yet to judge.
+type stranger struct {
+	path string
+	mode fs.FileMode
+}
+
+// walk goes down new folders one level at a time, so as never to enter an ignored one.
+func (s *survey) walk(ctx context.Context) error {
+	for strangers := s.read("."); len(strangers) > 0; {
+		ignored, err := s.ignoredAmong(ctx, strangers)
+		if err != nil {
+			return err
+		}
+		var next []stranger
+		for _, found := range strangers {
+			switch {
+			case ignored[found.path]:
+				s.ignored = append(s.ignored, found.path)
+			case found.mode.Type() == fs.ModeDir && s.holdsRepository(found.path):
+				s.nested, s.gaps = append(s.nested, found.path), append(s.gaps, Gap{found.path, gapNested})
+			case found.mode.Type() == fs.ModeDir:
+				next = append(next, s.read(found.path)...)
+			case fitsInTree(found.mode):
+				s.added, s.present[found.path] = append(s.added, found.path), found.mode
+			default:
+				s.litter = append(s.litter, found.path)
+			}
+		}
+		strangers = next
+	}
+	return context.Cause(ctx)
+}
+
+func fitsInTree(mode fs.FileMode) bool { return mode.IsRegular() || mode.Type() == fs.ModeSymlink }
+
+func (s *survey) onDisk(name string) string { return filepath.Join(s.Dir, name) }
+
+func (s *survey) holdsRepository(folder string) bool {
+	return stateOf(s.onDisk(folder), ".git") != fileState{}
+}
+
+// read notes what is tracked in a folder and below it, and returns the rest.
+func (s *survey) read(folder string) (strangers []stranger) {
+	if mode := stateOf(s.Dir, folder).mode; s.unlock && mode.Perm()&0o700 != 0o700 {
+		_ = os.Chmod(s.onDisk(folder), mode.Perm()|0o700) // A failure shows in the next step.
+	}
+	s.folders = append(s.folders, folder)
+	entries, err := os.ReadDir(s.onDisk(folder))
+	if err != nil {
+		s.gaps = append(s.gaps, Gap{folder, gapUnreadable})
+	}
+	for _, found := range entries {
+		name := path.Join(folder, found.Name())
+		info, err := found.Info()
+		file, tracked := s.tracked[name]
+		isFolder := found.Type() == fs.ModeDir
+		switch {
+		case name == ".git":
+		case err != nil:
+			s.gaps = append(s.gaps, Gap{name, gapUnreadable})
+		case found.Name() == ".git":
+			s.nested, s.gaps = append(s.nested, name), append(s.gaps, Gap{name, gapNested})
+		case isFolder && s.parents[name]:
+			strangers = append(strangers, s.read(name)...)
+		case isFolder && file.mode == gitlinkMode:
+			s.readSubmodule(name, info.Mode())
+		case isFolder || !tracked:
+			strangers = append(strangers, stranger{name, info.Mode()})
+		case fitsInTree(info.Mode()):
+			s.present[name] = info.Mode()
+		default:
+			s.litter, s.gaps = append(s.litter, name), append(s.gaps, Gap{name, "a special file"})
+		}
+	}
+	return strangers
+}
+
+func (s *survey) readSubmodule(name string, mode fs.FileMode) {
+	s.present[name] = mode
+	if entries, err := os.ReadDir(s.onDisk(name)); err == nil && len(entries) == 0 {
+		return
+	}
+	s.gaps = append(s.gaps, Gap{name, "files in a submodule's folder"})
+	if s.holdsRepository(name) {
+		s.nested = append(s.nested, name)
+	} else {
+		s.litter = append(s.litter, name)
+	}
+}
+
+// ignoredAmong asks Git in a folder that has only the first tree's ignore files.
+func (s *survey) ignoredAmong(ctx context.Context, strangers []stranger) (map[string]bool, error) {
+	rules := filepath.Join(s.scratch, "rules")
+	if !s.hasRules {
+		origin, err := s.repository.bare.listTree(ctx, s.record.Origin)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.extract(ctx, origin.named(".gitignore"), rules); err != nil {
+			return nil, err
+		}
+		s.hasRules = true
+	}
+	paths := make([]string, len(strangers))
+	for i, found := range strangers {
+		// The prefix keeps a name like :(x) from being read as a pattern.
+		paths[i] = "./" + found.path
+		// Git looks on disk to learn whether a rule for folders applies.
+		if standIn := filepath.Join(rules, found.path); found.mode.Type() == fs.ModeDir {
+			_ = os.MkdirAll(standIn, 0o700) // Only an ignore file can be in the way.
+		} else if isRealFolder(standIn) {
+			_ = os.RemoveAll(standIn) // No rule inside it can apply any more.
+		}
+	}
+	output, err := s.control(rules).onPaths(ctx, paths, "check-ignore", "--no-index")
+	if err != nil && !matchedNothing(err) {
+		return nil, err
+	}
+	ignored := map[string]bool{}
+	for _, name := range nulSeparated(output) {
+		ignored[strings.TrimPrefix(name, "./")] = true
+	}
+	return ignored, nil
+}
+
+// extract writes files into a new folder, as they are stored.
+func (s *survey) extract(ctx context.Context, files listing, folder string) error {
+	var names, ids []string
+	for name, file := range files {
+		names, ids = append(names, name), append(ids, file.id)
+	}
+	return errors.Join(os.MkdirAll(folder, 0o700), s.repository.bare.readObjects(ctx, ids, func(i int, _, _ string, content io.Reader) error {
+		return createFile(filepath.Join(folder, names[i]), content, 0o600)
+	}))
+}
+
+func createFile(path string, content io.Reader, mode fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	target, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, content)
+	return errors.Join(err, target.Close())
+}
+
+// compare finds the tracked files that are not as they were written.
+func (s *survey) compare(ctx context.Context) error {
+	verbatim := s.verbatim(s.index)
+	if _, err := verbatim.run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil {
+		return err
+	}
+	output, err := verbatim.run(ctx, "diff-files", "-z", "--name-only", "--ignore-submodules=all")
+	if err != nil {
+		return err
+	}
+	unread := map[string]bool{}
+	for _, gap := range s.gaps {
+		unread[gap.Path] = gap.Reason != gapNested
+	}
+	suspects := map[string]bool{}
+	for _, name := range nulSeparated(output) {
+		suspects[name] = true
+	}
+	var rewritten []string
+	for _, name := range slices.Sorted(maps.Keys(s.tracked)) {
+		mode, present := s.present[name]
+		switch file := s.tracked[name]; {
+		case mode.IsDir(), !suspects[name] && file.mode != gitlinkMode, isBelowAny(name, unread):
+		case !present:
+			s.deleted = append(s.deleted, name)
+		case file.isFile() && mode.IsRegular():
+			rewritten = append(rewritten, name)
+		default:
+			s.modified = append(s.modified, name)
+		}
+	}
+	if err := s.findConverted(ctx, rewritten); err != nil {
+		return err
+	}
+	for _, name := range rewritten {
+		if !s.sameContent[name] || s.modeOf(name) != s.tracked[name].mode {
+			s.modified = append(s.modified, name)
+		}
+	}
+	return nil
+}
+
+func isBelowAny(name string, folders map[string]bool) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if folders[name] {
+			return true
+		}
+	}
+	return folders["."]
+}
+
+// findConverted fills sameContent: a file differs from its blob as soon as it is
+// written, if a filter or an attribute converts it.
+func (s *survey) findConverted(ctx context.Context, names []string) error {
+	if len(s.record.Smudged) > 0 {
+		for _, name := range names {
+			s.sameContent[name] = s.record.Smudged[s.fingerprint(name, s.tracked[name])]
+		}
+	}
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.sameContent[name] })
+	if len(names) == 0 || len(s.tracked.named(attributesFile)) == 0 {
+		return nil
+	}
+	fresh, err := s.aside("fresh")
+	if err != nil {
+		return err
+	}
+	if _, err := fresh.onPaths(ctx, names, "checkout-index", "--force"); err != nil {
+		return err
+	}
+	for _, name := range names {
+		digest := digestOf(s.onDisk(name), "")
+		s.sameContent[name] = digest != "" && digest == digestOf(filepath.Join(fresh.dir, name), "")
+	}
+	return nil
+}
+
+// aside has an empty work tree, so Git takes its attributes from our index.
+func (s *survey) aside(name string) (git, error) {
+	folder := filepath.Join(s.scratch, name)
+	return s.control(folder).with("GIT_INDEX_FILE", s.index), os.Mkdir(folder, 0o700)
+}
+
+// modeOf is the mode that a tree gives to a regular file that is present.
+func (s *survey) modeOf(name string) string {
+	switch file := s.tracked[name]; {
+	case runtime.GOOS == "windows" && file.isFile():
+		return file.mode
+	case s.present[name]&0o100 != 0:
+		return "100755"
+	default:
+		return "100644"
+	}
+}
