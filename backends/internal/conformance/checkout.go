@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"coagent8/backends"
 	"coagent8/fixtures/modelserver"
 	"coagent8/fixtures/world"
+	"coagent8/internal/proc"
 )
 
 // A worker is a conversation in a private checkout, laid out as the product's.
@@ -59,12 +59,12 @@ func newWorker(t *testing.T, r *rig) *worker {
 func (w *worker) lend(t *testing.T, names ...string) {
 	t.Helper()
 	for _, name := range names {
-		path, err := exec.LookPath(name)
-		if err == nil {
-			err = os.Symlink(path, filepath.Join(w.Bin, name))
+		path := proc.LookPath(name, os.Getenv("PATH"))
+		if path == "" {
+			t.Fatalf("This test needs %s. Install it.", name)
 		}
-		if err != nil && !os.IsExist(err) {
-			t.Fatalf("this test needs %s: %v", name, err)
+		if err := os.Symlink(path, filepath.Join(w.Bin, name)); err != nil && !os.IsExist(err) {
+			t.Fatal(err)
 		}
 	}
 }
