@@ -125,12 +125,12 @@ func (g git) readObjects(ctx context.Context, names []string, visit func(i int, 
 				for range strings.Count(name, "\n") {
 					_, err = output.ReadString('\n')
 				}
-				header = name + " "
+				header = name + " missing\n"
 			}
 			if err != nil {
 				return unexpectedOutput("cat-file")
 			}
-			if strings.HasPrefix(header, name+" ") || strings.HasSuffix(header, " submodule\n") {
+			if header == name+" missing\n" || header == name+" ambiguous\n" || strings.HasSuffix(header, " submodule\n") {
 				continue
 			}
 			var id, kind string

@@ -61,10 +61,12 @@ var copyMark = sync.OnceValue(func() *regexp.Regexp {
 // looksSecret judges a copy, such as id_rsa.bak or .env~, by its original.
 func looksSecret(file string) bool {
 	name := strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(path.Base(file)), ".#"), "#")
+	// What follows a template's name may be a backup's mark. Anything else, as in
+	// .env.example.local, says that it has been filled in.
+	if isTemplate(strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, "~"), ".bak"), ".orig")) {
+		return false
+	}
 	for {
-		if isTemplate(name) {
-			return false
-		}
 		// Vim puts a dot before the name of its swap file.
 		if isSecretName(name) || strings.HasPrefix(name, ".") && isSecretName(name[1:]) {
 			return true

@@ -64,6 +64,11 @@ var pinCases = []pinCase{
 	{name: "renamed secrets", script: "(seq 50 70; echo hunter2) >.env; " + firstCommit + "mv .env plain; echo x >>plain; mv a.txt a.key; echo hunter2 >>a.key", want: "R a.txt -> a.key (secret-looking), R .env -> plain (secret-looking)"},
 	{name: "links to outside", script: firstCommit + `echo hunter2 >"$HOME/s"; ln -sf "$HOME/s" b.txt; ln -s "$HOME" home; ln -s gone z`, want: "M b.txt, A home, A z", patch: "+gone"},
 	{name: "large untracked files", script: firstCommit + "for f in big added; do dd if=/dev/null of=$f bs=1 seek=10485761; done; git add -N added", want: "unread added, unread big"},
+	{name: "sparse, without the changed path", script: "mkdir in out; echo 1 >in/a; " + firstCommit + "echo 2 >out/a; git add .; git commit -qm two; git sparse-checkout set --sparse-index in", scope: "HEAD", want: "A out/a", elsewhere: true},
+	{name: "sparse, without a staged path", script: "mkdir in out; echo 1 >in/a; " + firstCommit + "echo 2 >out/a; git add .; git sparse-checkout set in", want: "A out/a", elsewhere: true},
+	{name: "staged beside a hidden deletion", script: firstCommit + "echo x >b.txt; git add .; git update-index --assume-unchanged a.txt; rm a.txt", scope: "staged", want: "M b.txt", elsewhere: true},
+	{name: "LFS pointers", script: `pointer() { printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize %d\n' $1 $1; }; pointer 1 >old; ` + firstCommit + "pointer 2 >old; pointer 3 >new; (pointer 4; echo code) >text",
+		want: "A new (LFS pointer), M old (LFS pointer), A text", patch: "+code"},
 	{name: "hidden edits", script: "echo c >c; " + firstCommit + "git update-index --assume-unchanged a.txt c; git update-index --skip-worktree b.txt; echo hunter2 | tee a.txt b.txt", warning: "left out: a.txt, b.txt."},
 	{name: "staged beside a hidden edit", script: firstCommit + "echo x >b.txt; git add .; git update-index --assume-unchanged b.txt; echo hunter2 >b.txt", scope: "staged", want: "M b.txt", elsewhere: true},
 }
@@ -168,4 +173,17 @@ func TestConcurrentCallsShareAStore(t *testing.T) {
 		})
 	}
 	p.untouched(func() { must(t, together(steps...)) })
+}
+
+func TestAHashIsToldFromABranchByResolving(t *testing.T) {
+	p := newProject(t)
+	p.sh(forked + "git branch 1234567 topic")
+	hash := p.sh("git rev-parse topic")
+	for given, want := range map[string]string{
+		hash[:6]: "commit:" + hash[:6] + " A t.txt", hash: "commit:" + hash + " A t.txt", hash[:7] + "^": "commit:" + hash[:7] + "^ A a.txt, A b.txt",
+		"1234567": "base:1234567 A m.txt", "base:" + hash[:6]: "base:" + hash[:6] + " A m.txt",
+	} {
+		_, s := p.pin(given)
+		same(t, given, s.Scope+" "+describe(s.Change), want)
+	}
 }

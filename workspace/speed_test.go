@@ -29,15 +29,42 @@ func BenchmarkPin(b *testing.B) {
 				p.sh("git status; git diff")
 				gits = append(gits, time.Since(start))
 			}
-			median := func(times []time.Duration) float64 {
-				slices.Sort(times)
-				return times[len(times)/2].Seconds() * 1000
-			}
 			b.ReportMetric(median(ours), "pin-ms")
 			b.ReportMetric(median(gits), "git-ms")
 			b.ReportMetric(median(ours)/median(gits), "x-git")
 		})
 	}
+}
+
+// BenchmarkCheckout compares what a delegation does before its first turn with
+// `git worktree add`.
+func BenchmarkCheckout(b *testing.B) {
+	p := projectOf(b, 5000)
+	var ours, gits []time.Duration
+	for b.Loop() {
+		options, dir, start := p.options(), b.TempDir(), time.Now()
+		r, err := Open(b.Context(), options)
+		must(b, err)
+		s, err := r.Pin(b.Context(), "")
+		must(b, err)
+		must(b, together(func() error { return r.Preserve(b.Context(), s.Tree) }, func() error {
+			_, err := r.Checkout(b.Context(), s, filepath.Join(dir, "ours"))
+			return err
+		}))
+		ours = append(ours, time.Since(start))
+		start = time.Now()
+		p.sh("git worktree add -q --detach '" + filepath.Join(dir, "gits") + "'")
+		gits = append(gits, time.Since(start))
+	}
+	b.ReportMetric(median(ours), "checkout-ms")
+	b.ReportMetric(median(gits), "git-ms")
+	b.ReportMetric(median(ours)/median(gits), "x-git")
+}
+
+// median is in milliseconds.
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return times[len(times)/2].Seconds() * 1000
 }
 
 func projectOf(b *testing.B, count int) project {
