@@ -49,10 +49,13 @@ func (c *call) finish(outcome *result.Result) *result.Result {
 }
 
 // want is what the caller asked for, completed from the session to continue.
-func (c *call) want(common Common) (turn.Want, error) {
+func (c *call) want(kind string, common Common) (turn.Want, error) {
 	want, kept := common.want(), c.session
 	if kept.Handle == "" {
 		return want, nil
+	}
+	if kept.Kind == delegateKind && kind != delegateKind {
+		return want, contract.Errorf(contract.SessionInvalid, "The session %s is a delegation. Continue it with delegate, or leave out the handle.", kept.Handle)
 	}
 	if !want.Routed() && want.Backend != kept.Backend {
 		return want, contract.Errorf(contract.SessionInvalid,

@@ -36,8 +36,8 @@ type CheckRequest struct {
 type commands struct {
 	Checks  []string `json:"checks"`
 	Prepare string   `json:"prepare,omitempty"`
-	// typed need no approval.
-	typed []string
+	// Typed are the user's own, and need no approval.
+	Typed []string `json:"typed,omitempty"`
 }
 
 // chooseCommands takes the project's file from the first of trees that has one,
@@ -53,7 +53,7 @@ func (c *call) chooseCommands(ctx context.Context, request CheckRequest, reposit
 		}
 	}
 	if request.Typed {
-		chosen.typed = chosen.Checks
+		chosen.Typed = chosen.Checks
 	}
 	project, err := c.loadProject(ctx, repository, trees)
 	switch {
@@ -94,7 +94,7 @@ func (c *call) loadProject(ctx context.Context, repository *workspace.Repository
 func (c *call) needs(chosen commands) []models.Need {
 	var needs []models.Need
 	for _, command := range append([]string{chosen.Prepare}, chosen.Checks...) {
-		if command != "" && !slices.Contains(chosen.typed, command) && !slices.Contains(c.config.AllowedChecks, command) {
+		if command != "" && !slices.Contains(chosen.Typed, command) && !slices.Contains(c.config.AllowedChecks, command) {
 			needs = append(needs, models.Need{Kind: models.CommandNeed, Workspace: c.workspace.Root, Subject: command, Rememberable: true})
 		}
 	}

@@ -30,7 +30,7 @@ func (e *Engine) Consult(ctx context.Context, caller Caller, request ConsultRequ
 		if err != nil {
 			return work{}, err
 		}
-		want, err := c.want(request.Common)
+		want, err := c.want(consultKind, request.Common)
 		if err != nil {
 			return work{}, err
 		}

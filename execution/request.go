@@ -23,9 +23,19 @@ type Caller struct {
 	Progress func(string)
 	// Ask puts a question to the user, never to a model.
 	Ask func(context.Context, Question) Answer
+	// ReadOnly says that the host has declared its own session read-only.
+	ReadOnly bool
 	// MaxWait is how long the caller can wait. Work that takes longer gives a
 	// `running` result, and goes on. Zero is no limit.
 	MaxWait time.Duration
+}
+
+func (c Caller) mayWrite() error {
+	if c.ReadOnly {
+		return contract.Errorf(contract.PolicyDenied,
+			"This host says that its session is read-only, so it may neither delegate nor apply. Ask the user to allow edits, or use consult.")
+	}
+	return nil
 }
 
 // report passes on a line of progress, and returns it as it was shown.

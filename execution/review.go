@@ -3,17 +3,14 @@ package execution
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
-	"coagent8/execution/turn"
 	"coagent8/internal/contract"
 	"coagent8/models"
 	"coagent8/review"
-	"coagent8/storage"
 	"coagent8/workspace"
 )
 
@@ -36,12 +33,10 @@ type ReviewRequest struct {
 
 // subject is a pinned change, and how it will be checked.
 type subject struct {
-	request    ReviewRequest
-	repository *workspace.Repository
-	snapshot   *workspace.Snapshot
-	commands   commands
-	// scratch is a private folder that lasts as long as the call.
-	scratch string
+	request ReviewRequest
+	site
+	snapshot *workspace.Snapshot
+	commands commands
 
 	mu sync.Mutex
 	// ifStable run once the snapshot has been seen to be unchanged.
@@ -67,7 +62,7 @@ func (e *Engine) Review(ctx context.Context, caller Caller, request ReviewReques
 			outcome.Decide(review.Evidence{Change: s.snapshot.Change})
 			return work{done: s.describe(outcome)}, nil
 		}
-		want, err := c.want(request.Common)
+		want, err := c.want(reviewKind, request.Common)
 		if err != nil {
 			return work{}, err
 		}
@@ -93,7 +88,7 @@ func (c *call) pin(ctx context.Context, request ReviewRequest) (*subject, error)
 	}
 	s := &subject{request: request}
 	var err error
-	if s.repository, s.scratch, err = c.openRepository(ctx); err != nil {
+	if s.site, err = c.openSite(ctx); err != nil {
 		return nil, err
 	}
 	c.caller.report("pinning the change")
@@ -109,27 +104,6 @@ func (c *call) pin(ctx context.Context, request ReviewRequest) (*subject, error)
 		s.commands.Prepare = ""
 	}
 	return s, err
-}
-
-// openRepository keeps the Git objects that we make with the session, where a
-// later call finds them.
-func (c *call) openRepository(ctx context.Context) (repository *workspace.Repository, scratchDir string, err error) {
-	scratch, err := storage.NewScratch(c.engine.paths.State("scratch"))
-	if err != nil {
-		return nil, "", turn.NoScratch(err)
-	}
-	c.onEnd(scratch.Remove)
-	kept, err := c.engine.sessions.Reserve(c.workspace.Root, c.handle)
-	if err != nil {
-		kept = scratch.Dir // The session will fail to be saved too, and say so.
-	}
-	c.onEnd(func() { c.engine.sessions.Unreserve(c.workspace.Root, c.handle) })
-	repository, err = workspace.Open(ctx, workspace.OpenOptions{
-		Workspace: c.workspace, Env: c.engine.env, Objects: filepath.Join(kept, "objects"), Temp: filepath.Join(scratch.Dir, "git"),
-		// A server may have inherited a hook's variables long ago.
-		FromHook: c.caller.Client == "", MaxDiff: review.MaxDiff,
-	})
-	return repository, scratch.Dir, err
 }
 
 // describe adds what is true of the snapshot, whatever became of its review.

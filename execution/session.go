@@ -7,6 +7,7 @@ import (
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/sessions"
 )
 
 // SessionRequest is about a workspace's sessions. Each call uses the fields
@@ -55,9 +56,22 @@ func (e *Engine) SessionResult(ctx context.Context, caller Caller, request Sessi
 	})
 }
 
-// CloseSession ends a session for good.
+// CloseSession ends a session for good. A delegation loses its checkout, and keeps
+// a patch that has not been applied.
 func (e *Engine) CloseSession(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
 	return e.onSession(ctx, caller, request, func(ctx context.Context, root, handle string) (*result.Result, error) {
+		if record := e.jobs.Peek(root, handle); record.Unapplied {
+			// This reads in what a crash left in the checkout.
+			err := e.onPatch(ctx, caller, root, &result.Result{Handle: handle}, func(_ site, _ *sessions.Record, state *patchState) error {
+				if request.DeleteHistory {
+					state.Tasks = nil
+				}
+				return nil
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
 		return e.jobs.Close(ctx, root, handle, request.DeleteHistory)
 	})
 }

@@ -106,7 +106,7 @@ func (s *server) reply(outcome *result.Result) *sdk.CallToolResult {
 }
 
 func (x *exchange) caller() execution.Caller {
-	caller := execution.Caller{Root: x.root, Progress: x.progress.set}
+	caller := execution.Caller{Root: x.root, Progress: x.progress.set, ReadOnly: declaresReadOnly(x.first.Params.Meta)}
 	if client := x.first.ClientInfo(); client != nil {
 		caller.Client = client.Name
 	}

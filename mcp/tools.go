@@ -31,7 +31,7 @@ type tool struct {
 type runFunc func(context.Context, *execution.Engine, execution.Caller, json.RawMessage) (*result.Result, error)
 
 func tools() []*tool {
-	return []*tool{consultTool(), reviewTool(), sessionTool(), cancelTool(), doctorTool(), issueTool()}
+	return []*tool{consultTool(), reviewTool(), delegateTool(), sessionTool(), cancelTool(), doctorTool(), issueTool()}
 }
 
 func (t *tool) inputSchema() inputSchema {

@@ -60,15 +60,7 @@ func Decide(evidence Evidence) Decision {
 		reasons = append(reasons, "no reviewer answered")
 	}
 	reasons = append(reasons, opinionCauses(evidence.Opinions)...)
-	for _, check := range evidence.Checks {
-		switch command := text.Clip(check.Command, 100); check.Status {
-		case checks.Pass:
-		case checks.Fail:
-			reasons = append(reasons, "check failed: "+command)
-		default:
-			reasons = append(reasons, "check not run: "+command)
-		}
-	}
+	reasons = append(reasons, CheckCauses(evidence.Checks)...)
 	if len(evidence.Drift) > 0 {
 		reasons = append(reasons, "changed during the review: "+text.List(evidence.Drift, maxNamed))
 	}
@@ -82,6 +74,21 @@ func Decide(evidence Evidence) Decision {
 		notes = append([]string{NoChecks}, notes...)
 	}
 	return Decision{Verdict: Ready, Reasons: []string{}, Notes: notes}
+}
+
+// CheckCauses names each check that did not pass.
+func CheckCauses(results []checks.Result) []string {
+	var reasons []string
+	for _, check := range results {
+		switch command := text.Clip(check.Command, 100); check.Status {
+		case checks.Pass:
+		case checks.Fail:
+			reasons = append(reasons, "check failed: "+command)
+		default:
+			reasons = append(reasons, "check not run: "+command)
+		}
+	}
+	return reasons
 }
 
 // Reviewable reports whether a change has anything for a reviewer to read.

@@ -87,8 +87,8 @@ func (s *Store) Sweep(ctx context.Context) {
 		if total <= maxTotalHistory-sweepSlack {
 			break
 		}
-		old.evict(func(Record) {
-			if os.Remove(old.file(historyFile)) == nil {
+		old.evict(func(record Record) {
+			if !record.Unapplied && os.Remove(old.file(historyFile)) == nil {
 				total -= old.size
 			}
 		})

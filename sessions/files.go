@@ -12,7 +12,9 @@ import (
 
 const (
 	workFolder = "work"
-	tagPrefix  = "tag-"
+	// CheckoutsFolder is the part of that folder which closing always discards.
+	CheckoutsFolder = "checkouts"
+	tagPrefix       = "tag-"
 )
 
 // Reserve returns a folder for a flow's own files, which lasts as long as the
@@ -32,8 +34,17 @@ func (s *Store) Unreserve(workspace, handle string) {
 	}
 }
 
-// WorkFolder is the folder that Reserve made.
-func (s Session) WorkFolder() string { return s.file(workFolder) }
+// DiscardWork removes that folder, or only its checkouts while a patch waits to be
+// applied. What stays goes with the session.
+func (l *Lease) DiscardWork() {
+	folder := l.file(workFolder)
+	if l.Record.Unapplied {
+		folder = filepath.Join(folder, CheckoutsFolder)
+	} else {
+		l.Record.Patch = nil
+	}
+	_ = storage.RemoveTree(folder)
+}
 
 type tag struct {
 	Handle string `json:"handle"`

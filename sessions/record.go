@@ -64,6 +64,12 @@ type Record struct {
 	// start from it even where there is no Conversation.
 	Review json.RawMessage `json:"review,omitempty"`
 
+	// Patch is a delegation's state, in the flow's own form. It makes the session
+	// take new turns for all of Retention.
+	Patch json.RawMessage `json:"patch,omitempty"`
+	// Unapplied keeps the session whole until Retention ends.
+	Unapplied bool `json:"unapplied,omitempty"`
+
 	// Runs counts the runs that have ended. Result is the last one's.
 	Runs   int             `json:"runs"`
 	Result json.RawMessage `json:"result,omitempty"`
@@ -84,6 +90,10 @@ func (r Record) Continuable() error {
 	reason := r.Ended
 	switch {
 	case reason != "":
+	case r.Patch != nil && time.Since(r.Used) > Retention:
+		reason = "it has not been used for over 7 days"
+	case r.Patch != nil:
+		return nil
 	case r.Conversation == "" && r.Review == nil:
 		reason = "its first turn ended before the CLI had opened a conversation"
 	case time.Since(r.Used) > usualLife:

@@ -49,7 +49,8 @@ func (a *app) root() *cobra.Command {
 			return a.serve(command.Context(), nil)
 		},
 	}
-	root.AddCommand(a.consultCommand(), a.reviewCommand(), a.sessionCommand(), a.cancelCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
+	root.AddCommand(a.consultCommand(), a.reviewCommand(), a.delegateCommand(), a.diffCommand(), a.applyCommand(),
+		a.sessionCommand(), a.cancelCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
 	root.AddCommand(a.doctorCommand(), a.modelsCommand(), a.usageCommand(), a.issueCommand())
 	return root
 }
@@ -77,13 +78,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 // show prints a result, and takes the exit code from it.
 func (a *app) show(outcome *result.Result) {
 	out := os.Stdout
-	switch {
-	case outcome.Error != nil && outcome.Error.Misuse:
-		a.exit, out = exitUsage, os.Stderr
-	case outcome.Error != nil:
-		a.exit = exitError
-	case outcome.IsNo():
-		a.exit = exitNo
+	if a.exit = exitOf(outcome); a.exit == exitUsage {
+		out = os.Stderr
 	}
 	if a.json {
 		a.print(os.Stdout, outcome.JSON())
@@ -92,9 +88,23 @@ func (a *app) show(outcome *result.Result) {
 	}
 }
 
-// print makes sure that an answer which reached nobody is no success.
-func (a *app) print(out *os.File, content string) {
-	if _, err := fmt.Fprintln(out, content); err != nil {
+func exitOf(outcome *result.Result) int {
+	switch {
+	case outcome.Error != nil && outcome.Error.Misuse:
+		return exitUsage
+	case outcome.Error != nil:
+		return exitError
+	case outcome.IsNo():
+		return exitNo
+	}
+	return exitDone
+}
+
+func (a *app) print(out *os.File, line string) { a.write(out, line+"\n") }
+
+// write makes sure that an answer which reached nobody is no success.
+func (a *app) write(out *os.File, content string) {
+	if _, err := out.WriteString(content); err != nil {
 		fmt.Fprintf(os.Stderr, "coagent8: the result could not be written: %v\n", err)
 		a.exit = exitError
 	}

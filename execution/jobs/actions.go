@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"time"
@@ -8,7 +9,6 @@ import (
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
 	"coagent8/sessions"
-	"coagent8/storage"
 )
 
 // cancelPatience is far more than the teardown of any run.
@@ -136,8 +136,9 @@ func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHis
 	lease.Record.Ended = "it was closed"
 	outcome := about(lease.Record)
 	outcome.Answer = "Closed."
-	// Nothing but a follow-up has a use for these.
-	_ = storage.RemoveTree(lease.WorkFolder())
+	if lease.DiscardWork(); lease.Record.Unapplied {
+		outcome.Notice("Its patch is kept: `coagent8 diff %s` shows it.", handle)
+	}
 	if deleteHistory {
 		lease.Record.Review = nil
 		lease.Record.Title, lease.Record.Result, lease.Record.Earlier = "(deleted)", nil, nil
@@ -149,4 +150,25 @@ func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHis
 	}
 	m.collect(workspace, handle)
 	return outcome, nil
+}
+
+// Peek returns a session's record, or an empty one if it cannot be read.
+func (m *Manager) Peek(workspace, handle string) sessions.Record {
+	view, _ := m.view(workspace, handle)
+	return view.Record
+}
+
+// Edit changes a session's patch under its lease, outside any run. The record is
+// saved even if change fails, since it may have done a part.
+func (m *Manager) Edit(ctx context.Context, workspace, handle string, change func(*sessions.Record) error) (unsaved, err error) {
+	lease, err := m.acquire(ctx, workspace, handle)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = lease.Release() }() // It ends with the process in any case.
+	before := lease.Record.Patch
+	if err = change(&lease.Record); !bytes.Equal(before, lease.Record.Patch) {
+		unsaved = lease.Save()
+	}
+	return unsaved, err
 }

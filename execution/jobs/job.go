@@ -119,6 +119,18 @@ func (j *Job) Hold() string {
 	return j.lease.Hold()
 }
 
+// Save writes Record now, for work that must survive a crash in the middle of a run.
+func (j *Job) Save() error {
+	err := j.unstored
+	if j.lease != nil {
+		err = j.lease.Save()
+	}
+	if err != nil {
+		return contract.Errorf(contract.HistoryError, "The session cannot be saved (%v), so its work could not be kept. Make room in the data folder.", err)
+	}
+	return nil
+}
+
 // Emit saves an event for whoever awaits the run, or finds it interrupted.
 func (j *Job) Emit(event contract.Event) {
 	if j.log != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"coagent8/execution/delegate"
 	"coagent8/internal/text"
 	"coagent8/review"
 	"coagent8/security"
@@ -16,7 +17,11 @@ import (
 // absent from JSON.
 type Evidence struct {
 	Verdict string `json:"verdict,omitempty"`
-	// Reasons are the causes of BLOCKED. Notes qualify the verdict.
+	// Outcome is a delegation's, which has no Verdict.
+	Outcome delegate.Outcome `json:"outcome,omitempty"`
+	// Applied says whether a delegation's patch is in the work tree.
+	Applied *bool `json:"applied,omitempty"`
+	// Reasons are the causes of a no. Notes qualify any verdict or outcome.
 	Reasons  []string         `json:"reasons,omitzero"`
 	Notes    []string         `json:"notes,omitempty"`
 	Snapshot string           `json:"snapshot,omitempty"`
@@ -33,6 +38,11 @@ func (r *Result) Decide(evidence review.Evidence) {
 	r.Findings, r.Checks = review.Merge(evidence.Opinions), append([]checks.Result{}, evidence.Checks...)
 }
 
+// Conclude sets a delegation's outcome.
+func (r *Result) Conclude(outcome delegate.Outcome, reasons, notes []string) {
+	r.Outcome, r.Reasons, r.Notes = outcome, cleanAll(reasons), cleanAll(notes)
+}
+
 // Block adds a cause that arose after the verdict, if there is a verdict.
 func (r *Result) Block(reason string) {
 	if r.Verdict != "" {
@@ -43,7 +53,9 @@ func (r *Result) Block(reason string) {
 }
 
 // IsNo reports whether the call ran, and its answer is no.
-func (r *Result) IsNo() bool { return r.Negative || r.Verdict == review.Blocked }
+func (r *Result) IsNo() bool {
+	return r.Negative || r.Verdict == review.Blocked || r.Outcome != "" && r.Outcome != delegate.Passed
+}
 
 func cleanAll(lines []string) []string {
 	cleaned := make([]string, len(lines))

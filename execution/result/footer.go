@@ -28,6 +28,7 @@ func (r *Result) footer() []string {
 	}
 	add("CoAgent8", r.identity())
 	add("Verdict", qualified(r.Verdict, slices.Concat(r.Reasons, r.Notes)...))
+	add("Outcome", qualified(string(r.Outcome), slices.Concat(r.Reasons, r.Notes)...))
 	add("Snapshot", r.Snapshot)
 	add("Check", r.checkLines()...)
 	add("Changed", text.List(r.Changed, maxChangedShown))

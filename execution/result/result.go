@@ -81,6 +81,14 @@ func (r *Result) Fail(err error) *Result {
 	return r
 }
 
+// Err returns Error as an error, or nil.
+func (r *Result) Err() error {
+	if r.Error == nil {
+		return nil
+	}
+	return r.Error
+}
+
 // Warn adds warnings, each once.
 func (r *Result) Warn(warnings ...string) {
 	for _, warning := range warnings {

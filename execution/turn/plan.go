@@ -41,6 +41,10 @@ type Want struct {
 	Resumed bool
 	// KeptEffort is the session's, which holds if the model has it.
 	KeptEffort string
+	// Enforced keeps routing to backends that confirm their profile. Avoid names
+	// one that routing takes only if no other is ready.
+	Enforced bool
+	Avoid    string
 	// PriceBelow is an exclusive limit, in USD per million output tokens.
 	PriceBelow *float64
 }

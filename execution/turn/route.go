@@ -66,14 +66,16 @@ func (p Planner) route(ctx context.Context, want Want) (Plan, error) {
 }
 
 // tiers are the user's default, then those that are not the caller, since the
-// point is a second mind, then the caller.
-func (p Planner) tiers(want Want) [3][]backends.Backend {
-	var tiers [3][]backends.Backend
+// point is a second mind, then the caller, then the one to avoid.
+func (p Planner) tiers(want Want) [4][]backends.Backend {
+	var tiers [4][]backends.Backend
 	for _, backend := range p.Runner.backends {
 		rank := 1
 		switch traits := backend.Traits(); {
-		case !p.allowed(traits.ID):
+		case !p.allowed(traits.ID), want.Enforced && !traits.Enforced:
 			continue
+		case traits.ID == want.Avoid:
+			rank = 3
 		case traits.ID == p.Config.DefaultBackend && want.Backend != SmartQuota && p.Config.Routing.Strategy != SmartQuota:
 			rank = 0
 		case p.isCaller(traits):
@@ -140,7 +142,7 @@ func (p Planner) whyNone(statuses []Status, want Want, has func(Status, string) 
 	slices.SortStableFunc(obstacles, func(a, b *contract.Error) int { return rank(a) - rank(b) })
 	switch {
 	case len(statuses) == 0:
-		return contract.Errorf(contract.PolicyDenied, "The user's routing.allowedBackends allows no backend.")
+		return contract.Errorf(contract.PolicyDenied, "The user's routing.allowedBackends allows no backend that can be chosen for this. Name one that it allows.")
 	case len(refusals) > 0:
 		return refusals[0]
 	case len(names) > 0 && (len(obstacles) == 0 || obstacles[0].Code != contract.RateLimited):

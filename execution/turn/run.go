@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -25,6 +26,10 @@ type Input struct {
 	Prompt string
 	// Schema, if set, asks for an answer in JSON of that shape.
 	Schema json.RawMessage
+	// Write lets the agent change files in Dir. Guarded is then the user's own
+	// folder, in which an observed backend's changes are reported.
+	Write   bool
+	Guarded string
 	// Resume is the CLI's id of the conversation to continue.
 	Resume string
 	// Hold is passed to proc.Spec.Hold.
@@ -97,7 +102,7 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *resul
 
 	var watch *workspace.Watch
 	if !traits.Enforced {
-		if watch, err = workspace.StartWatch(ctx, input.Dir, r.env); err != nil {
+		if watch, err = workspace.StartWatch(ctx, cmp.Or(input.Guarded, input.Dir), r.env); err != nil {
 			return backends.Reply{}, err
 		}
 	}
@@ -105,7 +110,7 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *resul
 	cli.Env = cli.Env.Without(plan.Probe.Withhold...)
 	reply, err := plan.backend.Run(ctx, cli, backends.Turn{
 		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.Probe,
-		Resume: input.Resume, Hold: input.Hold, Schema: input.Schema,
+		Resume: input.Resume, Hold: input.Hold, Schema: input.Schema, Write: input.Write,
 		// The rest of the grace is for what follows here and in the flow.
 		Scratch: scratch.Dir, Grace: input.Grace * 2 / 3, Emit: input.Emit,
 	})

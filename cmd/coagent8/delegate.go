@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"coagent8/execution"
+	"coagent8/execution/result"
+	"coagent8/security"
+)
+
+func (a *app) delegateCommand() *cobra.Command {
+	request := execution.DelegateRequest{MaxRounds: new(0)}
+	command := &cobra.Command{
+		Use:   "delegate TASK [-]",
+		Short: "Have another agent make a change, and get a checked and reviewed patch",
+		Long: "Have another agent make a change in a private checkout. coagent8 runs the checks, has a second\n" +
+			"agent review it, and sends failures back. Your files change only when you apply the patch.\n" +
+			"Exits 0 if the outcome is passed, and 1 for any other. Piped input works as for consult.",
+		Example: `  coagent8 delegate "Cap the backoff at 30 s, with a test" --check "go test ./..."
+  coagent8 delegate --scope docs --reviewer none --apply "Fix the broken links"
+  coagent8 delegate --session ` + exampleHandle + ` "Add jitter too"`,
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if len(args) > 0 || !request.Apply || request.Session == "" {
+				if request.Task, err = readPrompt(command.Context(), args); err != nil {
+					return err
+				}
+			}
+			a.call(func(caller execution.Caller) *result.Result {
+				return a.engine.Delegate(command.Context(), caller, request)
+			})
+			return nil
+		},
+	}
+	a.commonFlags(command, &request.Common)
+	checkFlag(command, &request.CheckRequest)
+	flags := command.Flags()
+	flags.StringArrayVar(&request.Scope, "scope", nil, "a file or folder (`path`) that may change (repeatable; default: all)")
+	flags.StringVar(&request.Reviewer, "reviewer", "", "auto (default), none, or backend[:model]")
+	flags.IntVar(request.MaxRounds, "max-rounds", execution.DefaultRounds, "the most fix rounds, from 0 to 5")
+	dollarsFlag(command, &request.MaxCostUSD, "max-cost-usd", "start no further turn once list prices reach this many `USD`")
+	flags.BoolVar(&request.Apply, "apply", false, "apply the patch if the outcome is passed")
+	return command
+}
+
+func (a *app) applyCommand() *cobra.Command {
+	request := new(execution.ApplyRequest)
+	command := a.onSession(&cobra.Command{
+		Use:     "apply HANDLE",
+		Short:   "Merge a delegation's patch into the work tree",
+		Long:    "Merge a delegation's patch into the work tree, whole or not at all. Nothing is staged or committed.",
+		Example: "  coagent8 apply " + exampleHandle,
+	}, &request.SessionRequest, func(ctx context.Context, caller execution.Caller, _ execution.SessionRequest) *result.Result {
+		return a.engine.Apply(ctx, caller, *request)
+	})
+	command.Flags().BoolVar(&request.Force, "force", false, "apply it although its outcome is not passed")
+	return command
+}
+
+func (a *app) diffCommand() *cobra.Command {
+	var request execution.SessionRequest
+	command := &cobra.Command{
+		Use:     "diff HANDLE",
+		Short:   "Print a delegation's patch",
+		Long:    "Print a delegation's patch. In a pipe or a file it is exact, and not redacted.",
+		Example: "  coagent8 diff " + exampleHandle + " | less",
+		Args:    oneHandle,
+		Run: func(command *cobra.Command, args []string) {
+			request.Handle = args[0]
+			patch, outcome := a.engine.Diff(command.Context(), execution.Caller{}, request)
+			switch {
+			case a.json:
+				outcome.Answer = string(patch)
+				a.show(outcome)
+			case outcome.Error != nil:
+				// Standard output may be going straight into `git apply`.
+				a.exit = exitOf(outcome)
+				fmt.Fprintln(os.Stderr, outcome.Text())
+			case isTerminal(os.Stdout):
+				a.write(os.Stdout, security.Clean(string(patch)))
+			default:
+				a.write(os.Stdout, string(patch))
+			}
+		},
+	}
+	workspaceFlag(command, &request.Workspace)
+	a.jsonFlag(command)
+	return command
+}

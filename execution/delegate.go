@@ -1,0 +1,183 @@
+package execution
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"coagent8/execution/delegate"
+	"coagent8/execution/result"
+	"coagent8/execution/turn"
+	"coagent8/internal/contract"
+	"coagent8/internal/text"
+	"coagent8/models"
+	"coagent8/review"
+	"coagent8/workspace"
+)
+
+const delegateKind = "delegate"
+
+// Bounds of a delegation.
+const (
+	MaxDelegateTimeout = 4 * time.Hour
+	MaxRounds          = 5
+	DefaultRounds      = 2
+	noReviewer         = "none"
+	// maxTask leaves the reviewer's prompt room for the diff.
+	maxTask = 512 << 10
+)
+
+var delegateLimits = timeLimits{usual: time.Hour, most: MaxDelegateTimeout}
+
+// DelegateRequest hands a task to another agent. With a Session, the scope,
+// checks and reviewer of the call before hold unless they are given again.
+type DelegateRequest struct {
+	Common
+	CheckRequest
+	Task string
+	// Scope lists the paths that may change; empty is all.
+	Scope []string
+	// Reviewer is auto (the default), none, or backend[:model].
+	Reviewer string
+	// MaxRounds is the most fix rounds.
+	MaxRounds  *int
+	MaxCostUSD *float64
+	// Apply applies the patch if the outcome is passed. With a Session and no Task,
+	// that is all that happens.
+	Apply bool
+}
+
+func (r DelegateRequest) check() error {
+	switch {
+	case r.Task == "":
+		return contract.BadArgument("The task is empty. Say what to change or, to apply a patch, give apply and its session_handle.")
+	case len(r.Task) > maxTask:
+		return contract.Errorf(contract.InputLimit, "The task is over the limit of %d KiB. Name files instead of pasting them.", maxTask>>10)
+	case r.MaxRounds != nil && (*r.MaxRounds < 0 || *r.MaxRounds > MaxRounds):
+		return contract.BadArgument("The most fix rounds must be from 0 to %d.", MaxRounds)
+	case r.MaxCostUSD != nil && (!(*r.MaxCostUSD > 0) || math.IsInf(*r.MaxCostUSD, 0)):
+		return contract.BadArgument("The limit on cost must be a number of USD above 0.")
+	}
+	return nil
+}
+
+// Delegate has an agent make a change in a private checkout, checks and reviews
+// it, and keeps the patch.
+func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRequest) *result.Result {
+	if request.Task = strings.TrimSpace(request.Task); request.Task == "" && request.Apply {
+		return e.Apply(ctx, caller, ApplyRequest{SessionRequest: SessionRequest{Workspace: request.Workspace, Handle: request.Session}})
+	}
+	if err := cmp.Or(caller.mayWrite(), request.check()); err != nil {
+		return result.Failure(err)
+	}
+	return e.serve(ctx, caller, request.Common, delegateLimits, func(ctx context.Context, c *call) (work, error) {
+		d, err := c.newDelegation(ctx, request)
+		if err != nil {
+			return work{}, err
+		}
+		d.team, err = approved(ctx, c, func() (team, []models.Need, error) {
+			planned, err := c.planTeam(ctx, request, d.state.Reviewer)
+			return planned, slices.Concat(planned.worker.Needs, planned.reviewer.Needs, c.needs(d.state.Commands)), err
+		})
+		return work{kind: delegateKind, request: request.Task, lead: d.worker, run: d.run}, err
+	})
+}
+
+// newDelegation pins the user's present state, or takes up the session's.
+func (c *call) newDelegation(ctx context.Context, request DelegateRequest) (*delegation, error) {
+	d := &delegation{call: c, request: request, spent: new(result.Result)}
+	scope, err := delegate.NewScope(request.Scope, c.workspace)
+	if err != nil {
+		return nil, err
+	}
+	if c.session.Handle != "" {
+		if d.state, err = patchOf(c.session); err != nil {
+			return nil, err
+		}
+	}
+	if d.site, err = c.openSite(ctx); err != nil {
+		return nil, err
+	}
+	if d.state.Base == "" {
+		c.caller.report("pinning your present state")
+		if err := d.repository.Recover(ctx, c.engine.journal(c.workspace.Root)); err != nil {
+			return nil, err
+		}
+		if d.snapshot, err = d.repository.Pin(ctx, ""); err != nil {
+			return nil, err
+		}
+		d.state.Base, d.state.Tree, d.state.Label = d.snapshot.Tree, d.snapshot.Tree, d.snapshot.Label
+		c.warnings = append(c.warnings, leftBehind(d.snapshot)...)
+	}
+	// The project's file is read from the user's state, never from the worker's.
+	if d.snapshot != nil {
+		d.state.Commands, err = c.chooseCommands(ctx, request.CheckRequest, d.repository, d.snapshot.Tree)
+	} else if len(request.Checks) > 0 {
+		d.state.Commands, err = c.chooseCommands(ctx, request.CheckRequest, d.repository)
+	}
+	if len(d.state.Commands.Checks) == 0 {
+		d.state.Commands.Prepare = ""
+	}
+	if len(scope) > 0 {
+		d.state.Scope = scope
+	}
+	d.state.Reviewer = cmp.Or(strings.TrimSpace(request.Reviewer), d.state.Reviewer, turn.Auto)
+	d.state.addTask(request.Task)
+	return d, err
+}
+
+func leftBehind(snapshot *workspace.Snapshot) []string {
+	warnings := slices.Clone(snapshot.Warnings)
+	if _, unread := review.Omissions(snapshot.Change); len(unread) > 0 {
+		warnings = append(warnings, "The worker's checkout lacks "+text.List(unread, 10))
+	}
+	return warnings
+}
+
+// team is the approved plans of a delegation. With no reviewer, that plan is empty.
+type team struct{ worker, reviewer turn.Plan }
+
+func (t team) reviewed() bool { return t.reviewer.Traits.ID != "" }
+
+func (c *call) planTeam(ctx context.Context, request DelegateRequest, reviewer string) (team, error) {
+	var planned team
+	want, err := c.want(delegateKind, request.Common)
+	if err != nil {
+		return planned, err
+	}
+	want.Enforced = true
+	if planned.worker, err = c.planner.Plan(ctx, want); err != nil {
+		return planned, err
+	}
+	plans := []turn.Plan{planned.worker}
+	if keyword(reviewer) != noReviewer {
+		want := parseMember(reviewer)
+		want.Avoid, want.PriceBelow = planned.worker.Traits.ID, request.PriceBelow
+		if planned.reviewer, err = c.planner.Plan(ctx, want); err != nil {
+			return planned, concerning("The reviewer", err)
+		}
+		plans = append(plans, planned.reviewer)
+	}
+	for _, plan := range plans {
+		if request.MaxCostUSD != nil {
+			err = cmp.Or(err, plan.NeedsPrice("max_cost_usd"))
+		}
+	}
+	return planned, err
+}
+
+// parseMember reads backend[:model]. A model's own name may have a colon too.
+func parseMember(member string) turn.Want {
+	backend, model, _ := strings.Cut(member, ":")
+	return turn.Want{Backend: keyword(backend), Model: strings.TrimSpace(model)}
+}
+
+// concerning says which of a call's agents an error is about.
+func concerning(who string, err error) error {
+	explained := *contract.AsError(err)
+	explained.Message = who + ": " + explained.Message
+	return &explained
+}

@@ -1,0 +1,164 @@
+// Package delegate is the loop of a delegation: work, checks, review, fix. It
+// decides what happens next, and leaves the doing to Steps.
+package delegate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"coagent8/internal/contract"
+	"coagent8/internal/text"
+	"coagent8/review"
+	"coagent8/workspace"
+	"coagent8/workspace/checks"
+)
+
+// Outcome is how a delegation ended. The values are public.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed        Outcome = "passed"
+	NoChanges     Outcome = "no_changes"
+	OutOfScope    Outcome = "out_of_scope"
+	ChecksFailed  Outcome = "checks_failed"
+	ReviewBlocked Outcome = "review_blocked"
+	Stalled       Outcome = "stalled"
+	BudgetSpent   Outcome = "budget_spent"
+	Failed        Outcome = "failed"
+)
+
+// ErrBudget is what a step returns instead of a turn that max_cost_usd forbids.
+var ErrBudget = errors.New("the budget is spent")
+
+// Work is the worker's change, as we read it.
+type Work struct {
+	Tree   string
+	Change workspace.Change
+}
+
+// Steps does the things that the loop decides on. Round 0 is the first.
+type Steps interface {
+	// Work runs the worker's next turn.
+	Work(ctx context.Context, round int, prompt string) error
+	// Record reads the checkout, and keeps what it finds. It also works once ctx has
+	// ended.
+	Record(ctx context.Context) (Work, error)
+	Check(ctx context.Context, round int, work Work) ([]checks.Result, error)
+	Review(ctx context.Context, round int, work Work, earlier []review.Finding) ([]review.Opinion, error)
+}
+
+// Order is what is fixed when a call starts.
+type Order struct {
+	Prompt string
+	Scope  Scope
+	// Idle are the trees that count as no change.
+	Idle      []string
+	Reviewed  bool
+	MaxRounds int
+}
+
+// Report is what the loop observed of the last change.
+type Report struct {
+	Outcome Outcome
+	// Reasons say why the outcome is not Passed.
+	Reasons   []string
+	FixRounds int
+	Work      Work
+	Checks    []checks.Result
+	Opinions  []review.Opinion
+	// Err is the cause of Failed.
+	Err error
+	// feedback is for the worker. It is empty if another round could not help.
+	feedback string
+}
+
+// Run goes round until the change passes, or another round is of no use.
+func Run(ctx context.Context, steps Steps, order Order) Report {
+	var report Report
+	var findings []review.Finding
+	judged := map[string]Report{}
+	for round, prompt := 0, order.Prompt; ; round, prompt = round+1, report.feedback {
+		worked := steps.Work(ctx, round, prompt)
+		if errors.Is(worked, ErrBudget) {
+			return report.stop(worked)
+		}
+		work, err := steps.Record(ctx)
+		if err != nil {
+			return Report{FixRounds: round}.stop(cmp.Or(worked, err))
+		}
+		before, seen := judged[work.Tree]
+		report = Report{FixRounds: round, Work: work, Checks: before.Checks, Opinions: before.Opinions}
+		switch idle := slices.Contains(order.Idle, work.Tree) && len(work.Change.Unread) == 0; {
+		case worked != nil:
+			return report.stop(worked)
+		case idle && round == 0:
+			return report.end(NoChanges, "the worker changed no file")
+		case idle || seen && slices.Equal(work.Change.Unread, before.Work.Change.Unread):
+			return report.end(Stalled, append([]string{"the last round brought nothing new"}, before.Reasons...)...)
+		}
+
+		report = judge(ctx, steps, order, report, findings)
+		if report.feedback == "" || round == order.MaxRounds {
+			return report
+		}
+		if judged[work.Tree] = report; report.Opinions != nil {
+			findings = review.Merge(report.Opinions)
+		}
+	}
+}
+
+// judge goes from the cheapest test of a change to the dearest.
+func judge(ctx context.Context, steps Steps, order Order, report Report, earlier []review.Finding) Report {
+	change := report.Work.Change
+	if outside := order.Scope.Outside(change); len(outside) > 0 {
+		report.feedback = scopeFeedback(order.Scope, outside)
+		return report.end(OutOfScope, "outside the scope: "+text.List(outside, 10))
+	}
+	if _, unread := review.Omissions(change); len(unread) > 0 {
+		report.feedback = unreadFeedback(unread)
+		return report.end(OutOfScope, "no patch can carry "+text.List(unread, 10))
+	}
+
+	var err error
+	if report.Checks, err = steps.Check(ctx, report.FixRounds, report.Work); err != nil {
+		return report.stop(err)
+	}
+	if failures := review.CheckCauses(report.Checks); len(failures) > 0 {
+		report.feedback = checkFeedback(report.Checks)
+		return report.end(ChecksFailed, failures...)
+	}
+
+	if !order.Reviewed {
+		return report.end(Passed)
+	}
+	if review.CheckSize(change) != nil {
+		return report.end(ReviewBlocked, "the change is too large to review")
+	}
+	if review.Reviewable(change) {
+		if report.Opinions, err = steps.Review(ctx, report.FixRounds, report.Work, earlier); err != nil {
+			return report.stop(err)
+		}
+	}
+	if decision := review.Decide(review.Evidence{Change: change, Opinions: report.Opinions}); decision.Verdict != review.Ready {
+		report.feedback = findingFeedback(review.Merge(report.Opinions))
+		return report.end(ReviewBlocked, decision.Reasons...)
+	}
+	return report.end(Passed)
+}
+
+func (r Report) end(outcome Outcome, reasons ...string) Report {
+	r.Outcome, r.Reasons = outcome, reasons
+	return r
+}
+
+func (r Report) stop(err error) Report {
+	r.feedback = ""
+	if errors.Is(err, ErrBudget) {
+		return r.end(BudgetSpent, append([]string{"max_cost_usd is reached"}, r.Reasons...)...)
+	}
+	r.Err = err
+	return r.end(Failed, string(contract.AsError(err).Code))
+}

@@ -1,0 +1,118 @@
+package execution
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"coagent8/execution/delegate"
+	"coagent8/execution/jobs"
+	"coagent8/execution/result"
+	"coagent8/internal/contract"
+	"coagent8/internal/text"
+	"coagent8/review"
+	"coagent8/sessions"
+	"coagent8/workspace"
+	"coagent8/workspace/checks"
+)
+
+const appliedNotice = "The patch is applied to the work tree. Nothing is staged or committed."
+
+func (d *delegation) run(ctx context.Context, job *jobs.Job) *result.Result {
+	d.job = job
+	// An apply or a diff changes the state too, and counts as no run.
+	if !slices.Equal(job.Record.Patch, d.session.Patch) {
+		return result.Failure(sessions.Overtaken(job.Record.Handle))
+	}
+	if prepared, err := d.openCheckout(ctx); err != nil {
+		return d.report(delegate.Report{Outcome: delegate.Failed, Checks: prepared, Err: err})
+	}
+	briefing := delegate.Briefing{
+		Task: d.request.Task, Continued: job.Record.Conversation != "", Scope: d.state.Scope,
+		Checks: d.state.Commands.Checks, Reviewed: d.reviewed(), Limits: d.worker.Traits.WorkerLimits,
+	}
+	if d.workspace.Dir != d.workspace.Root {
+		briefing.Folder, _ = d.workspace.Locate(".")
+	}
+	report := delegate.Run(ctx, d, delegate.Order{
+		Prompt: briefing.Prompt(), Scope: d.state.Scope, Idle: []string{d.state.Base, d.state.Passed}, Reviewed: d.reviewed(), MaxRounds: d.maxRounds(),
+	})
+	if report.Outcome == delegate.Passed {
+		d.state.Passed = report.Work.Tree
+	} else if report.Outcome != delegate.NoChanges {
+		d.state.Passed = ""
+	}
+	d.state.storeIn(job.Record)
+
+	outcome := d.report(report)
+	switch handle := job.Record.Handle; {
+	case report.Outcome == delegate.Passed && d.request.Apply:
+		_, err := d.engine.applyPatch(ctx, d.repository, job.Record, &d.state)
+		if outcome.Fail(err); err == nil {
+			outcome.Applied = new(true)
+			outcome.Notice(appliedNotice)
+		}
+	case d.state.passed():
+		outcome.Notice("Your files are untouched. See the patch with `coagent8 diff %s`. "+
+			"Apply it by calling delegate with apply=true and this handle, or with `coagent8 apply %[1]s`.", handle)
+	case d.state.unapplied():
+		outcome.Notice("Your files are untouched. See the work so far with `coagent8 diff %s`, or carry on with this handle and a new task. "+
+			"Only the user can apply it, with `coagent8 apply --force %[1]s`.", handle)
+	}
+	return outcome
+}
+
+// openCheckout makes the worker's checkout, or finds it as it was left. If
+// prepare fails, its result comes with the error.
+func (d *delegation) openCheckout(ctx context.Context) ([]checks.Result, error) {
+	var err error
+	if d.snapshot == nil {
+		d.checkout, err = d.repository.OpenCheckout(ctx, d.workerFolder())
+		return nil, err
+	}
+	// A patch that could not be kept would be paid for in vain.
+	if err := d.job.Save(); err != nil {
+		return nil, err
+	}
+	d.progress(d.job, "checking out your present state")
+	var group errgroup.Group
+	group.Go(func() error { return d.repository.Preserve(ctx, d.state.Base) })
+	d.checkout, err = d.repository.Checkout(ctx, d.snapshot, d.workerFolder())
+	if err = cmp.Or(err, group.Wait()); err != nil || d.state.Commands.Prepare == "" {
+		return nil, err
+	}
+	if failed := d.runConfined(ctx, "", commands{Prepare: d.state.Commands.Prepare}, d.checkout.Dir); len(failed) > 0 {
+		return failed, cmp.Or(context.Cause(ctx), error(contract.Errorf(contract.ProcessError,
+			"The prepare command failed in the private checkout, so no turn was run. Mend it in %s, or add what it must write to checks.writable.", projectFile)))
+	}
+	// What prepare did to files that Git sees is not the worker's change.
+	return nil, d.checkout.Reset(ctx, d.state.Base, workspace.ResetOptions{KeepIgnored: true})
+}
+
+// report gives the worker's summary, and then what we observed.
+func (d *delegation) report(report delegate.Report) *result.Result {
+	outcome := d.spent
+	var notes []string
+	if report.FixRounds > 0 {
+		notes = append(notes, text.Count(report.FixRounds, "fix round"))
+	}
+	if report.Outcome == delegate.Passed {
+		if len(report.Checks) == 0 {
+			notes = append(notes, review.NoChecks)
+		}
+		if omitted, _ := review.Omissions(report.Work.Change); !d.reviewed() {
+			notes = append(notes, "no review")
+		} else if len(omitted) > 0 {
+			notes = append(notes, "not reviewed: "+text.List(omitted, 5))
+		}
+	}
+	outcome.Conclude(report.Outcome, report.Reasons, notes)
+	outcome.Snapshot, outcome.Changed, outcome.Applied = d.state.Label, report.Work.Change.Names(), new(false)
+	outcome.Findings, outcome.Checks = review.Merge(report.Opinions), append([]checks.Result{}, report.Checks...)
+	if summary := summarize(report.Opinions); summary != "" {
+		outcome.Answer += "\n\nThe reviewer, " + d.reviewedBy + ": " + summary
+	}
+	return outcome.Fail(report.Err)
+}

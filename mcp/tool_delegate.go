@@ -1,0 +1,63 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+
+	"coagent8/execution"
+	"coagent8/execution/result"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+type delegateArguments struct {
+	commonArguments
+	Task       string   `json:"task"`
+	Scope      []string `json:"scope"`
+	Checks     []string `json:"checks"`
+	Reviewer   string   `json:"reviewer"`
+	MaxRounds  *float64 `json:"max_rounds"`
+	MaxCostUSD *float64 `json:"max_cost_usd"`
+	Apply      bool     `json:"apply"`
+}
+
+func delegateTool() *tool {
+	return &tool{
+		name: "delegate",
+		description: "Have another agent make a change in a private checkout; coagent8 checks and reviews it. " +
+			"Files change only on apply=true with the session_handle.",
+		annotations: sdk.ToolAnnotations{},
+		properties: withCommon(execution.MaxDelegateTimeout, map[string]property{
+			"task":         stringOf("Self-contained, with what done means"),
+			"scope":        listOf("Paths it may change"),
+			"checks":       listOf(checksDescription),
+			"reviewer":     stringOf("auto, none or backend[:model]"),
+			"max_rounds":   integerIn(0, execution.MaxRounds),
+			"max_cost_usd": numberOf(""),
+			"apply":        booleanOf(""),
+		}),
+		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a delegateArguments) *result.Result {
+			request := execution.DelegateRequest{
+				Common: a.common(), CheckRequest: execution.CheckRequest{Checks: a.Checks},
+				Task: a.Task, Scope: a.Scope, Reviewer: a.Reviewer, MaxCostUSD: a.MaxCostUSD, Apply: a.Apply,
+			}
+			if a.MaxRounds != nil {
+				request.MaxRounds = new(int(*a.MaxRounds))
+			}
+			return engine.Delegate(ctx, caller, request)
+		}),
+	}
+}
+
+// declaresReadOnly reads what a host says of its own sandbox. Codex is the only
+// one known to say anything, as an object or as JSON in a string.
+func declaresReadOnly(meta sdk.Meta) bool {
+	declared := encode(meta["x-codex-turn-metadata"])
+	if inner := ""; json.Unmarshal(declared, &inner) == nil {
+		declared = json.RawMessage(inner)
+	}
+	var turn struct {
+		SandboxMode string `json:"sandbox_mode"`
+	}
+	return json.Unmarshal(declared, &turn) == nil && turn.SandboxMode == "read-only"
+}
