@@ -58,6 +58,9 @@ type Traits struct {
 	// WorkerLimits tells the agent of a Write turn, in a sentence or two of its
 	// prompt, what it cannot do.
 	WorkerLimits string
+	// Tidy removes from dir what the CLI itself leaves there when a Write turn is
+	// killed together with coagent8. It may be nil.
+	Tidy func(dir string)
 
 	// Command is the program's name on PATH.
 	Command string

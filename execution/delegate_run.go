@@ -69,7 +69,7 @@ func (d *delegation) run(ctx context.Context, job *jobs.Job) *result.Result {
 func (d *delegation) openCheckout(ctx context.Context) ([]checks.Result, error) {
 	var err error
 	if d.snapshot == nil {
-		d.checkout, err = d.repository.OpenCheckout(ctx, d.workerFolder())
+		d.checkout, err = d.reopenCheckout(ctx, d.site, d.worker.Traits.ID)
 		return nil, err
 	}
 	// A patch that could not be kept would be paid for in vain.

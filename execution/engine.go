@@ -35,6 +35,8 @@ type Engine struct {
 	builtIn []string
 	// hostPatience is Traits.HostPatience by MCP client name.
 	hostPatience map[string]time.Duration
+	// tidy is Traits.Tidy by backend id.
+	tidy map[string]func(dir string)
 	// homeless is why there is no data folder, if there is none.
 	homeless error
 
@@ -60,6 +62,7 @@ type Options struct {
 // New starts nothing and reads nothing, so that a server comes up at once.
 func New(options Options) *Engine {
 	e := &Engine{env: options.Env, dir: options.Dir, version: options.Version, hostPatience: map[string]time.Duration{}}
+	e.tidy = map[string]func(string){}
 	e.paths, e.homeless = config.Locate(options.Env)
 	e.prices = models.NewPrices(models.PricesOptions{Folder: e.paths.State("prices"), Env: e.env})
 	e.ledger = models.NewLedger(e.paths.State("usage"))
@@ -68,6 +71,7 @@ func New(options Options) *Engine {
 	for _, backend := range options.Backends {
 		traits := backend.Traits()
 		e.builtIn = append(e.builtIn, traits.ID)
+		e.tidy[traits.ID] = traits.Tidy
 		for _, name := range traits.HostNames {
 			e.hostPatience[name] = traits.HostPatience
 		}

@@ -75,6 +75,16 @@ func (s *patchState) record(ctx context.Context, repository *workspace.Repositor
 	return unread, err
 }
 
+// reopenCheckout finds the worker's checkout as an earlier call left it, less what
+// the worker's CLI had no time to clear away.
+func (c *call) reopenCheckout(ctx context.Context, at site, worker string) (*workspace.Checkout, error) {
+	checkout, err := at.repository.OpenCheckout(ctx, at.workerFolder())
+	if tidy := c.engine.tidy[worker]; err == nil && tidy != nil {
+		tidy(checkout.Dir)
+	}
+	return checkout, err
+}
+
 // onPatch runs act under the lease of the outcome's session, with whatever the
 // worker left in its checkout at a crash read in, and saves the state afterwards.
 func (e *Engine) onPatch(ctx context.Context, caller Caller, root string, outcome *result.Result, act func(site, *sessions.Record, *patchState) error) error {
@@ -88,7 +98,7 @@ func (e *Engine) onPatch(ctx context.Context, caller Caller, root string, outcom
 		opened, err := c.openSite(ctx)
 		if err == nil && state.Unread {
 			var checkout *workspace.Checkout
-			if checkout, err = opened.repository.OpenCheckout(ctx, opened.workerFolder()); err == nil {
+			if checkout, err = c.reopenCheckout(ctx, opened, record.Backend); err == nil {
 				_, err = state.record(ctx, opened.repository, checkout)
 			}
 		}

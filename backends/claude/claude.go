@@ -32,6 +32,7 @@ func (backend) Traits() backends.Traits {
 		HostNames:        []string{"claude-code"},
 		InstructionFiles: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
 		WorkerLimits:     workerLimits,
+		Tidy:             sweep,
 		Command:          "claude",
 		PathVariable:     "CLAUDE_PATH",
 		InstallPlaces:    installPlaces,
