@@ -52,7 +52,8 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.consultCommand(), a.reviewCommand(), a.delegateCommand(), a.diffCommand(), a.applyCommand(),
 		a.sessionCommand(), a.cancelCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
 	root.AddCommand(a.doctorCommand(), a.modelsCommand(), a.usageCommand(), a.issueCommand())
-	return root
+	root.AddCommand(a.skillsCommand())
+	return withCompletion(root)
 }
 
 // execute returns the exit code. An error without a code comes from cobra, and

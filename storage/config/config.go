@@ -43,12 +43,6 @@ type Backend struct {
 	Skills *Skills `json:"skills"`
 }
 
-// Skills lists a host's skills by name.
-type Skills struct {
-	Installed []string `json:"installed"`
-	Disabled  []string `json:"disabled"`
-}
-
 // Governance says which models need approval and how much may be spent.
 type Governance struct {
 	// AskAbovePrice is in USD per million output tokens.

@@ -131,7 +131,9 @@ func (c *Config) unknownBackends(builtIn []string) (faults []schema.Fault) {
 		faults = append(faults, schema.Fault{Path: path, Message: fmt.Sprintf("%.60q is not a known backend (%s)", id, hint)})
 	}
 	for _, id := range ids {
-		check(id, "backends", id)
+		if id != editorHost {
+			check(id, "backends", id)
+		}
 	}
 	if c.DefaultBackend != "" {
 		check(c.DefaultBackend, "defaultBackend")
