@@ -21,3 +21,18 @@ need_packages() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# need_tool NAME VERSION GO_PACKAGE installs a pinned program into the cache if it is missing, and puts it on the PATH.
+need_tool() {
+  local prefix=$cache/$1-$2
+  if [[ ! -e $prefix/installed ]]; then
+    echo "Installing $1 $2"
+    rm -rf "$prefix"
+    # The ready-made build takes seconds; compiling takes minutes.
+    if ! { command -v micromamba >/dev/null && micromamba create -y -q -p "$prefix" -c conda-forge "$1=$2"; }; then
+      GOBIN=$prefix/bin go install "$3@v$2"
+    fi
+    touch "$prefix/installed"
+  fi
+  PATH=$prefix/bin:$PATH
+}

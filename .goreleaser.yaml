@@ -1,0 +1,40 @@
+# Release archives. `.ci/release` builds them into dist/ and tries them out. Nothing is published.
+version: 2
+project_name: coagent8
+
+before:
+  hooks:
+    - go mod download
+    - bash .ci/notices .cache/notices/NOTICES.txt
+
+builds:
+  - main: ./cmd/coagent8
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.release={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files:
+      - README.md
+      - LICENSE
+      - src: .cache/notices/NOTICES.txt
+        strip_parent: true
+
+checksum:
+  name_template: checksums.txt
+
+snapshot:
+  version_template: "{{ .Version }}-snapshot.{{ .ShortCommit }}"
+
+changelog:
+  disable: true
+
+release:
+  disable: true
