@@ -1,0 +1,113 @@
+package setup
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+
+	"coagent8/internal/jsonc"
+)
+
+// permissions are the rules that spare a host's prompts, where it keeps them
+// apart from its servers.
+type permissions struct {
+	file string
+	// usual are always added, and powerful only on request.
+	usual, powerful []string
+}
+
+func allowPath() []string { return []string{"permissions", "allow"} }
+
+func readRules(data []byte) (*jsonc.Document, []string, error) {
+	document, err := jsonc.Parse(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	var rules []string
+	if raw := document.Get(allowPath()...); raw != nil && json.Unmarshal(raw, &rules) != nil {
+		return nil, nil, errors.New("permissions.allow is not a list of strings")
+	}
+	return document, rules, nil
+}
+
+// owned returns the rules that we added. If our entry has outlived its
+// record, all that we could have added count.
+func (p permissions) owned(rec *record, present []string, recordsLost bool) []string {
+	if rec.known || !recordsLost {
+		return slices.Clone(rec.Rules)
+	}
+	return among(slices.Concat(p.usual, p.powerful), present)
+}
+
+// grant adds our rules. One that the user has taken out stays out, unless asked for again.
+func (p permissions) grant(request Request, recordsLost bool) revision {
+	return func(before content, rec *record) (content, error) {
+		document, present, err := readRules(before.data)
+		if err != nil {
+			return before, err
+		}
+		if rec.Rules = p.owned(rec, present, recordsLost); len(rec.Rules) == 0 {
+			rec.begin(before, depthIn(document, allowPath()...))
+		} else {
+			rec.known = true
+		}
+		add := without(p.usual, rec.Rules)
+		if request.grants() {
+			add = slices.Concat(p.usual, p.powerful)
+		}
+		add = without(add, present)
+		for _, rule := range add {
+			if err := document.Append(allowPath(), rule); err != nil {
+				return before, err
+			}
+		}
+		rec.Rules = append(without(rec.Rules, add), add...)
+		var drop []string
+		if request.revokes() {
+			drop = among(among(p.powerful, rec.Rules), present)
+			rec.Rules = without(rec.Rules, drop)
+		}
+		if len(add)+len(drop) == 0 {
+			return before, nil
+		}
+		data, err := dropRules(document, present, drop, rec.Parents)
+		if err == nil && len(rec.Rules) == 0 {
+			return rec.undo(before, data), nil
+		}
+		return content{data, true}, err
+	}
+}
+
+// withdraw removes the rules that we added.
+func (p permissions) withdraw(recordsLost bool) revision {
+	return func(before content, rec *record) (content, error) {
+		if !rec.known && !recordsLost {
+			return before, nil
+		}
+		document, present, err := readRules(before.data)
+		drop := among(p.owned(rec, present, recordsLost), present)
+		if err != nil || len(drop) == 0 {
+			return before, err
+		}
+		data, err := dropRules(document, present, drop, rec.Parents)
+		return rec.undo(before, data), err
+	}
+}
+
+func dropRules(document *jsonc.Document, present, drop []string, parents int) ([]byte, error) {
+	for n, rule := range slices.Backward(present) {
+		if slices.Contains(drop, rule) {
+			if err := document.Remove(append(allowPath(), strconv.Itoa(n))...); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return prune(document, parents, allowPath()...)
+}
+
+func among(rules, set []string) []string { return without(rules, without(rules, set)) }
+
+func without(rules, set []string) []string {
+	return slices.DeleteFunc(slices.Clone(rules), func(rule string) bool { return slices.Contains(set, rule) })
+}

@@ -1,0 +1,119 @@
+package setup
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"coagent8/storage"
+)
+
+// record is what a host's file cannot tell: how it was before setup. Without it
+// cleanup still removes our entry, but may leave an empty file behind.
+type record struct {
+	File string `json:"file"`
+	// Made says that there was no file, and Folders are those made for it, the innermost first.
+	Made    bool     `json:"made"`
+	Folders []string `json:"folders"`
+	// Parents counts the containers around our values that were the user's.
+	Parents int `json:"parents"`
+	// Original is the backup from before setup. Written is the digest of our last
+	// write, if nothing but our writes lies between the two.
+	Original string `json:"original"`
+	Written  string `json:"written"`
+	// Programs are the commands that our entry may have.
+	Programs []string `json:"programs"`
+	// Rules are the permission rules that we added.
+	Rules []string `json:"rules"`
+
+	// known says that the record is, or is about to be, on disk.
+	known bool
+	// first says that the coming write is the first that puts anything of ours in the file.
+	first bool
+}
+
+func (r *run) recordPath(file string) string {
+	return r.paths.State("setup", digest([]byte(file))[:16]+".json")
+}
+
+// loadRecord takes a damaged record for a missing one.
+func (r *run) loadRecord(file string) (record, error) {
+	rec := record{known: true}
+	err := storage.ReadRecord(r.recordPath(file), &rec)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, storage.ErrCorrupt) {
+		return record{File: file}, nil
+	}
+	return rec, err
+}
+
+func (r *run) saveRecord(rec record) error {
+	if rec.known {
+		return storage.WriteRecord(r.recordPath(rec.File), rec, storage.WriteOptions{Durable: true})
+	}
+	if err := os.Remove(r.recordPath(rec.File)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// begin notes how a file is that holds nothing of ours, unless an earlier setup has.
+func (rec *record) begin(before content, parents int) {
+	if rec.known && before.exists {
+		return
+	}
+	rec.first, rec.Made, rec.Parents = true, !before.exists, parents
+	var missing []string
+	for folder := filepath.Dir(rec.File); !exists(folder) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		missing = append(missing, folder)
+	}
+	rec.Folders = append(missing, rec.Folders...)
+}
+
+// follow notes one of our writes.
+func (rec *record) follow(before, after content, backup string) {
+	unbroken := rec.first || rec.Written == digest(before.data)
+	if rec.known, rec.Written = true, ""; unbroken {
+		rec.Written = digest(after.data)
+	}
+	if rec.first {
+		rec.Original = backup
+	}
+}
+
+// undo returns what cleanup leaves of now, given the file without our values.
+// The backup knows what an edit cannot: that a file was empty, or a key null.
+func (rec *record) undo(now content, stripped []byte) content {
+	if rec.Made && isBlank(stripped) {
+		return content{}
+	}
+	if rec.Written == digest(now.data) {
+		data, err := storage.Read(rec.Original, maxFileBytes)
+		if err == nil && filepath.Base(rec.Original) == backupName(rec.File, data) {
+			return content{data, true}
+		}
+	}
+	return content{stripped, true}
+}
+
+// forget drops a file's record, and returns the folders that were made for it.
+func (r *run) forget(file string) ([]string, error) {
+	rec, err := r.loadRecord(file)
+	if err != nil || r.request.DryRun {
+		return nil, err
+	}
+	return rec.Folders, r.saveRecord(record{File: file})
+}
+
+// recordedPrograms lists the commands of all recorded entries, those under another CODEX_HOME too.
+func (r *run) recordedPrograms(except func(file string) bool) []string {
+	var programs []string
+	files, _ := os.ReadDir(r.paths.State("setup")) // No folder means no records.
+	for _, file := range files {
+		var rec record
+		if storage.ReadRecord(r.paths.State("setup", file.Name()), &rec) == nil && !except(rec.File) {
+			programs = append(programs, rec.Programs...)
+		}
+	}
+	return programs
+}

@@ -1,0 +1,85 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"coagent8/skills"
+)
+
+// inspection is a host's row, with the entry if that is ours.
+type inspection struct {
+	Host
+	entry entry
+	whose ownership
+	err   error
+}
+
+// inspect only reads. Its State is set for a host that has no entry.
+func (r *run) inspect(h host) inspection {
+	found := inspection{Host: Host{Client: h.id, File: h.file}}
+	file, errFile := readContent(h.file)
+	rec, errRecord := r.loadRecord(h.file)
+	raw, errEntry := h.format.get(file.data)
+	if found.err = errors.Join(errFile, errRecord, errEntry); found.err != nil {
+		return found
+	}
+	if found.entry, found.whose = judge(raw, rec.Programs, r.program.path); found.whose == absent {
+		if found.State = notSetUp; rec.known {
+			found.State = missing
+		}
+	}
+	return found
+}
+
+// Status starts each entry of ours, and says what repair would mend. It changes nothing.
+func (i Installer) Status(ctx context.Context, clients []string) (*Report, error) {
+	r, err := i.open(Request{Clients: clients, DryRun: true})
+	if err != nil {
+		return nil, err
+	}
+	if err := r.survey(true); err != nil {
+		return nil, err
+	}
+	var served []string
+	for _, h := range r.hosts {
+		row := r.check(ctx, h)
+		if r.report.Hosts = append(r.report.Hosts, row); !slices.Contains([]string{notSetUp, foreignEntry, unusable}, row.State) {
+			served = append(served, h.id)
+		}
+	}
+	r.planSkills(ctx, skills.Sync, served)
+	r.countSkills(ctx, served)
+	return r.report.conclude(r.afterStatus(len(served))), ctx.Err()
+}
+
+func (r *run) check(ctx context.Context, h host) Host {
+	found := r.inspect(h)
+	if row, stopped := r.obstacle(h, found.whose, found.err); stopped {
+		return row
+	}
+	row := found.Host
+	if found.whose == absent {
+		if row.State == missing {
+			r.report.problem("%s: the entry has gone from %s. Run `coagent8 repair`, or `coagent8 cleanup --clients=%s` if you meant that.", h.id, h.file, h.id)
+		}
+		return row
+	}
+	if err := prove(ctx, found.entry, r.Env); err != nil {
+		row.State = broken
+		r.report.problem("%s: the server does not start: %s. Run `coagent8 repair`.", h.id, sentence(err))
+		return row
+	}
+	// An entry that serves is not at fault for naming another copy of the binary or of the data.
+	asFound := *r
+	asFound.program.path, asFound.Env = found.entry.Command, r.Env.Without("COAGENT8_*", "coagent8_*")
+	if row.State = working; !asFound.wanted(h, found.entry).equal(found.entry) {
+		row.State = outdated
+		r.report.Changes = append(r.report.Changes, Change{Client: h.id, Action: "register the server", Path: h.file})
+	}
+	if r.grantRules(h, !exists(r.recordPath(h.file))) {
+		row.State = outdated
+	}
+	return row
+}

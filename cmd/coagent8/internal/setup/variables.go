@@ -1,0 +1,68 @@
+package setup
+
+import (
+	"slices"
+	"strings"
+
+	"coagent8/security"
+)
+
+// ownVariables follow COAGENT8_, in either spelling. Without NESTED_TURN, a
+// child Codex could start a server that does not know it is nested.
+const ownVariables = "DIR CONFIG HISTORY PRICES_URL SYSTEM_ROOT NESTED_TURN"
+
+// proxyVariables are read in either case.
+const proxyVariables = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY"
+
+const systemVariables = `
+	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS NODE_USE_SYSTEM_CA REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+	XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS`
+
+// knownVariables stand in for a backend's prefixes, since Codex takes only whole
+// names. A name that is not set today may be tomorrow, so the list is fixed.
+const knownVariables = `
+	OPENAI_API_KEY OPENAI_BASE_URL OPENAI_ORGANIZATION OPENAI_PROJECT
+	AZURE_OPENAI_API_KEY AZURE_OPENAI_ENDPOINT CODEX_OSS_BASE_URL CODEX_OSS_PORT
+	ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL ANTHROPIC_CUSTOM_HEADERS ANTHROPIC_MODEL
+	ANTHROPIC_DEFAULT_OPUS_MODEL ANTHROPIC_DEFAULT_SONNET_MODEL ANTHROPIC_DEFAULT_HAIKU_MODEL
+	ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_VERTEX_BASE_URL ANTHROPIC_VERTEX_PROJECT_ID
+	ANTHROPIC_FOUNDRY_API_KEY ANTHROPIC_FOUNDRY_BASE_URL ANTHROPIC_FOUNDRY_RESOURCE
+	CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX CLAUDE_CODE_USE_FOUNDRY CLAUDE_CODE_USE_MANTLE
+	CLAUDE_CODE_USE_ANTHROPIC_AWS CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD
+	CLAUDE_CODE_SKIP_BEDROCK_AUTH CLAUDE_CODE_SKIP_VERTEX_AUTH CLAUDE_CODE_SKIP_FOUNDRY_AUTH
+	CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS
+	CLAUDE_CODE_CLIENT_CERT CLAUDE_CODE_CLIENT_KEY CLAUDE_CODE_CLIENT_KEY_PASSPHRASE
+	GEMINI_API_KEY GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL GOOGLE_GENAI_USE_VERTEXAI
+	GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_LOCATION CLOUDSDK_CONFIG
+	AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE
+	AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_BEARER_TOKEN_BEDROCK
+	AZURE_CLIENT_ID AZURE_CLIENT_SECRET AZURE_TENANT_ID`
+
+// forwarded names the variables that we and our children need from a host's environment.
+func (r *run) forwarded() []string {
+	names := strings.Fields(systemVariables + " " + proxyVariables + " " + strings.ToLower(proxyVariables))
+	for own := range strings.FieldsSeq(ownVariables) {
+		names = append(names, "COAGENT8_"+own, "coagent8_"+own)
+	}
+	known := security.Env(strings.Fields(knownVariables))
+	for _, traits := range r.Backends {
+		names = append(names, traits.PathVariable)
+		if traits.Variables != nil {
+			names = append(names, expand(traits.Variables(r.Env), known)...)
+		}
+	}
+	for _, backend := range r.config.Backends {
+		names = append(names, expand(backend.PassEnv, slices.Concat(known, r.Env))...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// expand replaces each pattern that ends in * with the names in among that it matches.
+func expand(patterns []string, among security.Env) []string {
+	names := slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return strings.HasSuffix(pattern, "*") })
+	for _, variable := range among.Only(patterns...) {
+		name, _, _ := strings.Cut(variable, "=")
+		names = append(names, name)
+	}
+	return names
+}
