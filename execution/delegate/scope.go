@@ -20,13 +20,14 @@ func NewScope(paths []string, where workspace.Workspace) (Scope, error) {
 	var scope Scope
 	for _, given := range paths {
 		path := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(given), "/**"), "/*")
+		blank := path == ""
 		if found, ok := where.Locate(path); ok && filepath.IsAbs(path) {
 			path = filepath.Join(where.Root, found)
 		} else if !filepath.IsAbs(path) {
 			path = filepath.Join(where.Dir, path)
 		}
 		relative, err := filepath.Rel(where.Root, path)
-		if err != nil || !filepath.IsLocal(relative) || strings.TrimSpace(given) == "" || strings.ContainsAny(relative, "*?") {
+		if err != nil || !filepath.IsLocal(relative) || blank || strings.ContainsAny(relative, "*?") {
 			return nil, contract.BadArgument("The scope %q is not a file or folder within %s. Give plain paths, not patterns.", text.Clip(given, 200), where.Root)
 		}
 		scope = append(scope, filepath.ToSlash(relative))

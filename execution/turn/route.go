@@ -154,6 +154,11 @@ func (p Planner) whyNone(statuses []Status, want Want, has func(Status, string) 
 	for _, obstacle := range obstacles {
 		fmt.Fprintf(&lines, "\n- %s", obstacle.Message)
 	}
+	for _, backend := range p.Runner.backends {
+		if traits := backend.Traits(); want.Enforced && !traits.Enforced && p.allowed(traits.ID) {
+			fmt.Fprintf(&lines, "\n- Name the backend %s, if it is installed. It is never chosen to write, since nothing confirms its limits.", traits.ID)
+		}
+	}
 	summary.Message = "No backend is ready. One of these is enough:" + lines.String()
 	return &summary
 }
