@@ -65,7 +65,7 @@ func TestSkillsRefuseBadInput(t *testing.T) {
 	w := world.New(t, "codex")
 	before := world.Digest(t, w.Home)
 	for flag, want := range map[string]string{
-		"--skills=reveiw": "Did you mean coagent8-review?", "--skills=../x": "not a skill", "--clients=vim": "not a client",
+		"--skills=reviews": "Did you mean coagent8-review?", "--skills=../x": "not a skill", "--clients=vim": "not a client",
 		"--skills=": "at least one", "--apply=1": "none of the others",
 	} {
 		got := w.Run("skills", "install", "--yes", flag)
