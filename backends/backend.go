@@ -41,6 +41,9 @@ type Traits struct {
 	// Enforced says that the CLI confirms our profile on each turn. Otherwise
 	// the work tree is compared before and after.
 	Enforced bool
+	// OptIn keeps routing from choosing it, unless the user names it as the
+	// default or among the allowed backends.
+	OptIn bool
 	// InstallHint and LoginHint are imperative sentences for the user.
 	InstallHint, LoginHint string
 	// HostNames are the MCP client names under which this CLI calls us.
@@ -62,8 +65,11 @@ type Traits struct {
 	// killed together with coagent8. It may be nil.
 	Tidy func(dir string)
 
-	// Command is the program's name on PATH.
+	// Command is the program's name on PATH, or its absolute path.
 	Command string
+	// Arguments are those that the user configured, which the adapter passes.
+	// Their change can alter a Probe.
+	Arguments []string
 	// PathVariable, if set, is the environment variable that names the program.
 	PathVariable string
 	// InstallPlaces returns glob patterns for the program's own usual places,

@@ -203,7 +203,7 @@ func probeKey(traits Traits, cli CLI) string {
 	if traits.ConfigFiles != nil {
 		files = append(files, traits.ConfigFiles(cli.Env)...)
 	}
-	facts := fmt.Appendf(nil, "%q %q", traits.ID, cli.Env.Home())
+	facts := fmt.Appendf(nil, "%q %q %q", traits.ID, traits.Arguments, cli.Env.Home())
 	for _, file := range files {
 		stamp := stampOf(file)
 		facts = fmt.Appendf(facts, " %q %d %d", file, stamp.size, stamp.modified.UnixNano())

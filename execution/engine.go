@@ -57,6 +57,9 @@ type Options struct {
 	Version string
 	// Backends are in the order that breaks ties in routing.
 	Backends []backends.Backend
+	// Configured makes the backend for a command in the user's configuration. It
+	// does no I/O, and may be nil.
+	Configured func(id string, command []string) backends.Backend
 }
 
 // New starts nothing and reads nothing, so that a server comes up at once.
@@ -67,7 +70,9 @@ func New(options Options) *Engine {
 	e.prices = models.NewPrices(models.PricesOptions{Folder: e.paths.State("prices"), Env: e.env})
 	e.ledger = models.NewLedger(e.paths.State("usage"))
 	e.approvals = models.NewApprovals(e.paths.State("approvals.json"))
-	e.runner = turn.NewRunner(turn.Options{Env: e.env, Paths: e.paths, Ledger: e.ledger, Backends: options.Backends})
+	e.runner = turn.NewRunner(turn.Options{
+		Env: e.env, Paths: e.paths, Ledger: e.ledger, Backends: options.Backends, Configured: options.Configured,
+	})
 	for _, backend := range options.Backends {
 		traits := backend.Traits()
 		e.builtIn = append(e.builtIn, traits.ID)

@@ -69,10 +69,10 @@ func (p Planner) route(ctx context.Context, want Want) (Plan, error) {
 // point is a second mind, then the caller, then the one to avoid.
 func (p Planner) tiers(want Want) [4][]backends.Backend {
 	var tiers [4][]backends.Backend
-	for _, backend := range p.Runner.backends {
+	for _, backend := range p.backends() {
 		rank := 1
 		switch traits := backend.Traits(); {
-		case !p.allowed(traits.ID), want.Enforced && !traits.Enforced:
+		case !p.routable(traits), want.Enforced && !traits.Enforced:
 			continue
 		case traits.ID == want.Avoid:
 			rank = 3
@@ -154,7 +154,7 @@ func (p Planner) whyNone(statuses []Status, want Want, has func(Status, string) 
 	for _, obstacle := range obstacles {
 		fmt.Fprintf(&lines, "\n- %s", obstacle.Message)
 	}
-	for _, backend := range p.Runner.backends {
+	for _, backend := range p.backends() {
 		if traits := backend.Traits(); want.Enforced && !traits.Enforced && p.allowed(traits.ID) {
 			fmt.Fprintf(&lines, "\n- Name the backend %s, if it is installed. It is never chosen to write, since nothing confirms its limits.", traits.ID)
 		}

@@ -14,11 +14,12 @@ import (
 // Runner holds what all of a process's turns share. It is safe for concurrent
 // use.
 type Runner struct {
-	env      security.Env
-	paths    config.Paths
-	backends []backends.Backend
-	probes   *backends.Probes
-	ledger   *models.Ledger
+	env       security.Env
+	paths     config.Paths
+	builtIn   []backends.Backend
+	configure func(id string, command []string) backends.Backend
+	probes    *backends.Probes
+	ledger    *models.Ledger
 
 	queues sync.Map // backend id to chan struct{}
 }
@@ -30,15 +31,19 @@ type Options struct {
 	Ledger *models.Ledger
 	// Backends are in the order that breaks ties in routing.
 	Backends []backends.Backend
+	// Configured makes the backend for a command in the user's configuration. It
+	// does no I/O, and may be nil.
+	Configured func(id string, command []string) backends.Backend
 }
 
 // NewRunner does no I/O.
 func NewRunner(options Options) *Runner {
 	return &Runner{
-		env:      options.Env,
-		paths:    options.Paths,
-		ledger:   options.Ledger,
-		backends: options.Backends,
-		probes:   backends.NewProbes(options.Paths.State("probes")),
+		env:       options.Env,
+		paths:     options.Paths,
+		ledger:    options.Ledger,
+		builtIn:   options.Backends,
+		configure: options.Configured,
+		probes:    backends.NewProbes(options.Paths.State("probes")),
 	}
 }

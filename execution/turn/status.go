@@ -3,6 +3,7 @@ package turn
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -38,7 +39,7 @@ type Status struct {
 // Survey returns the status of the backend with that id or, for "" and the
 // routing words, of all. With refresh, no cached probe is used.
 func (p Planner) Survey(ctx context.Context, id string, refresh bool) ([]Status, error) {
-	chosen := p.Runner.backends
+	chosen := p.backends()
 	if !(Want{Backend: id}).Routed() {
 		backend, err := p.backend(id)
 		if err != nil {
@@ -49,9 +50,24 @@ func (p Planner) Survey(ctx context.Context, id string, refresh bool) ([]Status,
 	return p.inspectAll(ctx, chosen, refresh), nil
 }
 
+// backends are the built-in ones, then those that the call's configuration adds.
+// A command under a built-in id takes that backend's place.
+func (p Planner) backends() []backends.Backend {
+	all := slices.Clone(p.Runner.builtIn)
+	for _, id := range slices.Sorted(maps.Keys(p.Config.Backends)) {
+		command := p.Config.Backends[id].ACP
+		if len(command) == 0 || p.Runner.configure == nil {
+			continue
+		}
+		all = slices.DeleteFunc(all, func(b backends.Backend) bool { return b.Traits().ID == id })
+		all = append(all, p.Runner.configure(id, command))
+	}
+	return all
+}
+
 func (p Planner) backend(id string) (backends.Backend, error) {
 	choices := []string{Auto, SmartQuota}
-	for _, backend := range p.Runner.backends {
+	for _, backend := range p.backends() {
 		if backend.Traits().ID == id {
 			return backend, nil
 		}
@@ -62,6 +78,12 @@ func (p Planner) backend(id string) (backends.Backend, error) {
 
 func (p Planner) allowed(id string) bool {
 	return p.Config.Routing.AllowedBackends == nil || slices.Contains(p.Config.Routing.AllowedBackends, id)
+}
+
+// routable says whether routing may choose the backend by itself.
+func (p Planner) routable(traits backends.Traits) bool {
+	invited := traits.ID == p.Config.DefaultBackend || slices.Contains(p.Config.Routing.AllowedBackends, traits.ID)
+	return p.allowed(traits.ID) && (invited || !traits.OptIn)
 }
 
 func (p Planner) inspectAll(ctx context.Context, all []backends.Backend, refresh bool) []Status {
