@@ -27,7 +27,6 @@ type call struct {
 
 	started time.Time
 	grace   time.Duration
-	cancel  func()
 	// warnings and cleanups are added only before the work starts.
 	warnings []string
 	cleanups []func()
@@ -48,9 +47,9 @@ func (c *call) finish(outcome *result.Result) *result.Result {
 	return outcome
 }
 
-// want is what the caller asked for, completed from the session to continue.
-func (c *call) want(kind string, common Common) (turn.Want, error) {
-	want, kept := common.want(), c.session
+// wantOf is what the caller asked for, completed from the session to continue.
+func wantOf(kind string, common Common, kept sessions.Record) (turn.Want, error) {
+	want := common.want()
 	if kept.Handle == "" {
 		return want, nil
 	}

@@ -21,6 +21,8 @@ type ConsultRequest struct {
 	// ContextFiles are paths in the workspace, for the agent to read first.
 	ContextFiles []string
 	Questions    []string
+	// Panel lists 2 to 5 of backend or backend:model, who answer at once.
+	Panel []string
 }
 
 // Consult has an agent answer in one read-only turn.
@@ -30,17 +32,30 @@ func (e *Engine) Consult(ctx context.Context, caller Caller, request ConsultRequ
 		if err != nil {
 			return work{}, err
 		}
-		want, err := c.want(consultKind, request.Common)
+		seats, err := c.seats(consultKind, request.Common, request.Panel)
 		if err != nil {
 			return work{}, err
 		}
-		plan, err := approved(ctx, c, func() (turn.Plan, []models.Need, error) {
-			plan, err := c.planner.Plan(ctx, want)
-			return plan, plan.Needs, err
+		seats, err = approved(ctx, c, func() ([]seat, []models.Need, error) {
+			return planSeats(seats, func(s *seat) (needs []models.Need, err error) {
+				s.plan, err = c.planner.Plan(ctx, s.want)
+				return s.plan.Needs, err
+			})
 		})
-		asked := strings.Join(append([]string{request.Proposal}, request.Questions...), "\n")
-		return work{kind: consultKind, request: asked, lead: plan, run: func(ctx context.Context, job *jobs.Job) *result.Result {
-			return c.converse(ctx, job, plan, c.ownThread(job), turn.Input{Dir: c.workspace.Root, Prompt: prompt}).Result
-		}}, err
+		task := work{kind: consultKind, request: strings.Join(append([]string{request.Proposal}, request.Questions...), "\n"), lead: leadOf(seats)}
+		ask := func(ctx context.Context, job *jobs.Job, s seat) *result.Result {
+			return c.converse(ctx, job, s.plan, c.ownThread(job), turn.Input{Dir: c.workspace.Root, Prompt: prompt}).Result
+		}
+		task.run = func(ctx context.Context, job *jobs.Job) *result.Result {
+			if !isPanel(seats) {
+				return ask(ctx, job, seats[0])
+			}
+			panel := c.convene(ctx, job, task, seats, func(ctx context.Context, p *sitting, i int) {
+				p.outcomes[i] = c.finish(ask(ctx, p.jobs[i], seats[i]))
+				p.end(i)
+			})
+			return panel.adjourn(ctx, panel.total())
+		}
+		return task, err
 	})
 }

@@ -82,7 +82,7 @@ func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRe
 			planned, err := c.planTeam(ctx, request, d.state.Reviewer)
 			return planned, slices.Concat(planned.worker.Needs, planned.reviewer.Needs, c.needs(d.state.Commands)), err
 		})
-		return work{kind: delegateKind, request: request.Task, lead: d.worker, run: d.run}, err
+		return work{kind: delegateKind, request: request.Task, lead: leadBy(d.worker), run: d.run}, err
 	})
 }
 
@@ -144,7 +144,7 @@ func (t team) reviewed() bool { return t.reviewer.Traits.ID != "" }
 
 func (c *call) planTeam(ctx context.Context, request DelegateRequest, reviewer string) (team, error) {
 	var planned team
-	want, err := c.want(delegateKind, request.Common)
+	want, err := wantOf(delegateKind, request.Common, c.session)
 	if err != nil {
 		return planned, err
 	}

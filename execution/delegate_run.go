@@ -110,7 +110,7 @@ func (d *delegation) report(report delegate.Report) *result.Result {
 	}
 	outcome.Conclude(report.Outcome, report.Reasons, notes)
 	outcome.Snapshot, outcome.Changed, outcome.Applied = d.state.Label, report.Work.Change.Names(), new(false)
-	outcome.Findings, outcome.Checks = review.Merge(report.Opinions), append([]checks.Result{}, report.Checks...)
+	outcome.Findings, outcome.Checks = review.Groups(report.Opinions), append([]checks.Result{}, report.Checks...)
 	if summary := summarize(report.Opinions); summary != "" {
 		outcome.Answer += "\n\nThe reviewer, " + d.reviewedBy + ": " + summary
 	}

@@ -27,6 +27,8 @@ type ReviewRequest struct {
 	// Scope says which change; the default is what is uncommitted.
 	Scope        string
 	Instructions string
+	// Panel lists 2 to 5 of backend or backend:model. READY needs every one.
+	Panel []string
 	// DryRun shows what would be done, and does none of it.
 	DryRun bool
 }
@@ -53,6 +55,10 @@ func (s *subject) whenStable(keep func()) {
 // the verdict.
 func (e *Engine) Review(ctx context.Context, caller Caller, request ReviewRequest) *result.Result {
 	return e.serve(ctx, caller, request.Common, turnLimits, func(ctx context.Context, c *call) (work, error) {
+		seats, err := c.seats(reviewKind, request.Common, request.Panel)
+		if err != nil {
+			return work{}, err
+		}
 		s, err := c.pin(ctx, request)
 		if err != nil {
 			return work{}, err
@@ -62,23 +68,29 @@ func (e *Engine) Review(ctx context.Context, caller Caller, request ReviewReques
 			outcome.Decide(review.Evidence{Change: s.snapshot.Change})
 			return work{done: s.describe(outcome)}, nil
 		}
-		want, err := c.want(reviewKind, request.Common)
-		if err != nil {
-			return work{}, err
+		plan := func() ([]seat, []models.Need, error) {
+			planned, needs, err := planSeats(seats, func(one *seat) (needs []models.Need, err error) {
+				one.round, err = c.planRound(ctx, s, one.want, one.session)
+				one.plan = one.round.plan
+				return one.round.needs(), err
+			})
+			return planned, append(needs, c.needs(s.commands)...), err
 		}
 		if request.DryRun {
-			return c.dryRun(ctx, s, want)
+			return c.dryRun(ctx, s, plan)
 		}
-		r, err := approved(ctx, c, func() (round, []models.Need, error) {
-			r, err := c.planRound(ctx, s, want, c.session)
-			return r, append(r.needs(), c.needs(s.commands)...), err
-		})
-		asked := strings.TrimSpace(s.snapshot.Scope + ": " + cmp.Or(request.Instructions, strings.Join(s.snapshot.Change.Names(), ", ")))
-		return work{kind: reviewKind, request: asked, lead: r.plan, run: func(ctx context.Context, job *jobs.Job) *result.Result {
+		seats, err = approved(ctx, c, plan)
+		asked := s.snapshot.Scope + ": " + cmp.Or(s.request.Instructions, strings.Join(s.snapshot.Change.Names(), ", "))
+		task := work{kind: reviewKind, request: asked, lead: leadOf(seats)}
+		task.run = func(ctx context.Context, job *jobs.Job) *result.Result {
+			if isPanel(seats) {
+				return c.runPanelReview(ctx, job, task, s, seats)
+			}
 			return c.runReview(ctx, job, s, func(ctx context.Context, dir string) ([]review.Opinion, *result.Result) {
-				return c.runRound(ctx, job, s, r, dir)
+				return c.runRound(ctx, job, s, seats[0].round, dir)
 			})
-		}}, err
+		}
+		return task, err
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"coagent8/execution/result"
-	"coagent8/execution/turn"
 	"coagent8/internal/contract"
 	"coagent8/internal/text"
 	"coagent8/models"
@@ -23,7 +22,7 @@ const (
 	usualOutput     = 3_000
 )
 
-func (c *call) dryRun(ctx context.Context, s *subject, want turn.Want) (work, error) {
+func (c *call) dryRun(ctx context.Context, s *subject, plan func() ([]seat, []models.Need, error)) (work, error) {
 	change := s.snapshot.Change
 	preview := &result.Preview{DiffBytes: review.Size(change), InPlace: s.snapshot.InPlace, Prepare: s.commands.Prepare}
 	preview.Checks = append([]string{}, s.commands.Checks...)
@@ -32,15 +31,16 @@ func (c *call) dryRun(ctx context.Context, s *subject, want turn.Want) (work, er
 	outcome := &result.Result{Preview: preview}
 	outcome.Notice("No model turn and no check ran: this is a dry run.")
 
-	needs := c.needs(s.commands)
-	r, err := c.planRound(ctx, s, want, c.session)
-	switch {
-	case ctx.Err() != nil || err != nil && contract.AsError(err).Misuse:
+	seats, needs, err := plan()
+	if ctx.Err() != nil || err != nil && contract.AsError(err).Misuse {
 		return work{}, cmp.Or(err, context.Cause(ctx))
-	case err != nil:
-		outcome.Warn("The review could not run: " + contract.AsError(err).Error())
-	default:
-		preview.Reviewers, needs = append(preview.Reviewers, r.estimate()), append(r.needs(), needs...)
+	}
+	for _, one := range seats {
+		if one.fault == nil {
+			preview.Reviewers = append(preview.Reviewers, one.round.estimate())
+		} else {
+			outcome.Warn(cmp.Or(one.name, "The review") + " could not run: " + contract.AsError(one.fault).Error())
+		}
 	}
 	_, open := c.engine.approvals.Sort(needs)
 	preview.Approvals = []string{}

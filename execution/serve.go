@@ -19,18 +19,21 @@ type flow func(ctx context.Context, c *call) (work, error)
 type work struct {
 	// kind and request go into the session.
 	kind, request string
-	// lead is the plan of the session's own conversation.
-	lead turn.Plan
-	run  func(ctx context.Context, job *jobs.Job) *result.Result
+	lead          lead
+	run           func(ctx context.Context, job *jobs.Job) *result.Result
 	// done, if set, is the whole result: there is nothing to run, and no session.
 	done *result.Result
 }
+
+// lead is who answers in a session.
+type lead struct{ backend, model, effort string }
+
+func leadBy(plan turn.Plan) lead { return lead{plan.Traits.ID, plan.Model, plan.Effort} }
 
 // serve gives a flow its budget, configuration, workspace and session.
 func (e *Engine) serve(request context.Context, caller Caller, common Common, limits timeLimits, prepare flow) *result.Result {
 	c := &call{engine: e, caller: caller, started: time.Now()}
 	life, cancel := context.WithCancel(e.life)
-	c.cancel = cancel
 	c.onEnd(cancel)
 	defer context.AfterFunc(request, cancel)()
 	handedOver := false
@@ -51,7 +54,7 @@ func (e *Engine) serve(request context.Context, caller Caller, common Common, li
 	if task.done != nil {
 		return c.finish(task.done)
 	}
-	job, err := c.begin(ctx, c.handle, c.session.Handle != "", task)
+	job, err := c.begin(ctx, c.handle, c.session.Handle != "", task, cancel)
 	if err != nil {
 		return c.finish(result.Failure(err))
 	}
@@ -108,13 +111,13 @@ func (c *call) open(life context.Context, common Common, limits timeLimits) (con
 }
 
 // begin takes the lease of a session, which it creates unless it is resumed.
-func (c *call) begin(ctx context.Context, handle string, resumed bool, task work) (*jobs.Job, error) {
+func (c *call) begin(ctx context.Context, handle string, resumed bool, task work, cancel func()) (*jobs.Job, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	return c.engine.jobs.Begin(ctx, jobs.Spec{
 		Workspace: c.workspace.Root, Handle: handle, Resumed: resumed, Kind: task.kind, Request: task.request,
-		Backend: task.lead.Traits.ID, Model: task.lead.Model, Effort: task.lead.Effort, Cancel: c.cancel,
+		Backend: task.lead.backend, Model: task.lead.model, Effort: task.lead.effort, Cancel: cancel,
 	})
 }
 

@@ -14,6 +14,7 @@ type consultArguments struct {
 	Proposal     string   `json:"proposal"`
 	TaskType     string   `json:"task_type"`
 	ContextFiles []string `json:"context_files"`
+	Panel        []string `json:"panel"`
 	Questions    []string `json:"specific_questions"`
 }
 
@@ -28,10 +29,12 @@ func consultTool() *tool {
 			"task_type":          oneOf(execution.TaskTypes()...),
 			"context_files":      listOf("Paths to read first"),
 			"specific_questions": listOf(""),
+			"panel":              listOf(panelDescription),
 		}),
 		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a consultArguments) *result.Result {
 			return engine.Consult(ctx, caller, execution.ConsultRequest{
-				Common: a.common(), Proposal: a.Proposal, TaskType: a.TaskType, ContextFiles: a.ContextFiles, Questions: a.Questions,
+				Common: a.common(), Panel: splitPanel(a.Panel),
+				Proposal: a.Proposal, TaskType: a.TaskType, ContextFiles: a.ContextFiles, Questions: a.Questions,
 			})
 		}),
 	}

@@ -14,6 +14,7 @@ type reviewArguments struct {
 	Scope        string   `json:"scope"`
 	Instructions string   `json:"instructions"`
 	Checks       []string `json:"checks"`
+	Panel        []string `json:"panel"`
 	DryRun       bool     `json:"dry_run"`
 }
 
@@ -30,10 +31,12 @@ func reviewTool() *tool {
 			"instructions": stringOf("Intent, focus or a rebuttal"),
 			"checks":       listOf(checksDescription),
 			"dry_run":      booleanOf(""),
+			"panel":        listOf(panelDescription),
 		}),
 		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a reviewArguments) *result.Result {
 			return engine.Review(ctx, caller, execution.ReviewRequest{
-				Common: a.common(), CheckRequest: execution.CheckRequest{Checks: a.Checks}, Scope: a.Scope, Instructions: a.Instructions, DryRun: a.DryRun,
+				Common: a.common(), Panel: splitPanel(a.Panel),
+				CheckRequest: execution.CheckRequest{Checks: a.Checks}, Scope: a.Scope, Instructions: a.Instructions, DryRun: a.DryRun,
 			})
 		}),
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
@@ -86,4 +87,14 @@ func withCommon(maxTimeout time.Duration, own map[string]property) map[string]pr
 	}
 	maps.Copy(properties, own)
 	return properties
+}
+
+const panelDescription = "2-5 of backend[:model]"
+
+// splitPanel accepts the command line's spelling, "codex,claude", too.
+func splitPanel(members []string) []string {
+	if len(members) != 1 {
+		return members
+	}
+	return strings.Split(members[0], ",")
 }

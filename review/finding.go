@@ -30,19 +30,29 @@ func (f Finding) Blocks() bool { return f.Severity != "P3" }
 
 // String starts with a place that editors can open.
 func (f Finding) String() string {
-	lines := []string{fmt.Sprintf("[%s] %s", f.Severity, text.OneLine(f.File))}
+	return strings.Join(append([]string{f.place()}, f.account("")...), "\n")
+}
+
+func (f Finding) place() string {
+	place := fmt.Sprintf("[%s] %s", f.Severity, text.OneLine(f.File))
 	if f.Line > 0 {
-		lines[0] += fmt.Sprintf(":%d", f.Line)
+		place += fmt.Sprintf(":%d", f.Line)
 	}
 	if f.Unplaced {
-		lines[0] += " (no such place in the snapshot)"
+		place += " (no such place in the snapshot)"
 	}
-	for _, part := range [][2]string{{"", f.Problem}, {"Evidence: ", f.Evidence}, {"Fix: ", f.Fix}} {
+	return place
+}
+
+// account returns indented lines, the first of which starts with opening.
+func (f Finding) account(opening string) []string {
+	var lines []string
+	for _, part := range [][2]string{{opening, f.Problem}, {"Evidence: ", f.Evidence}, {"Fix: ", f.Fix}} {
 		if part[1] != "" {
 			lines = append(lines, "  "+part[0]+strings.ReplaceAll(part[1], "\n", "\n    "))
 		}
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 // spellings are the paths from the repository's top that a reviewer who worked in
@@ -90,14 +100,16 @@ func Merge(opinions []Opinion) []Finding {
 			}
 		}
 	}
-	slices.SortStableFunc(merged, func(a, b Finding) int {
-		return cmp.Or(strings.Compare(a.Severity, b.Severity), strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
+	slices.SortStableFunc(merged, compareFindings)
 	return merged
 }
 
+func compareFindings(a, b Finding) int {
+	return cmp.Or(strings.Compare(a.Severity, b.Severity), strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+}
+
 // List gives findings as paragraphs.
-func List(findings []Finding) string {
+func List[F fmt.Stringer](findings []F) string {
 	paragraphs := make([]string, len(findings))
 	for i, finding := range findings {
 		paragraphs[i] = finding.String()

@@ -23,6 +23,8 @@ const NoChecks = "no checks configured"
 type Opinion struct {
 	// Name tells it from the others, as in "part 2". It is empty if there are none.
 	Name string `json:"name,omitempty"`
+	// Member names the reviewer, in a panel.
+	Member string `json:"member,omitempty"`
 	// Assessment is nil if there is no valid answer. Fault then says why.
 	Assessment *Assessment `json:"assessment"`
 	Fault      string      `json:"fault,omitempty"`
@@ -131,7 +133,7 @@ func Omissions(change workspace.Change) (omitted, unread []string) {
 func opinionCauses(opinions []Opinion) []string {
 	var reasons []string
 	counts := map[string]int{}
-	for _, finding := range Merge(opinions) {
+	for _, finding := range Groups(opinions) {
 		if finding.Blocks() {
 			counts[finding.Severity]++
 		}

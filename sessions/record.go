@@ -60,6 +60,10 @@ type Record struct {
 	// Conversation is the CLI's own id, for resuming.
 	Conversation string `json:"conversation,omitempty"`
 
+	// Members are a panel's, as of the run numbered MembersRun.
+	Members    []Member `json:"members,omitempty"`
+	MembersRun int      `json:"members_run,omitempty"`
+
 	// Review is the last whole review, in the flow's own form. A follow-up can
 	// start from it even where there is no Conversation.
 	Review json.RawMessage `json:"review,omitempty"`
@@ -79,6 +83,14 @@ type Record struct {
 	Ended string `json:"ended,omitempty"`
 }
 
+// Member names the session of one member of a panel.
+type Member struct {
+	Name   string `json:"name"`
+	Handle string `json:"handle"`
+	// Run is the number of that session's run which belongs to the panel's.
+	Run int `json:"run"`
+}
+
 // Earlier is a result that a failed run after it must not cost.
 type Earlier struct {
 	Run    int             `json:"run"`
@@ -94,7 +106,7 @@ func (r Record) Continuable() error {
 		reason = "it has not been used for over 7 days"
 	case r.Patch != nil:
 		return nil
-	case r.Conversation == "" && r.Review == nil:
+	case r.Conversation == "" && r.Review == nil && r.Members == nil:
 		reason = "its first turn ended before the CLI had opened a conversation"
 	case time.Since(r.Used) > usualLife:
 		reason = "it has not been used for over 2 hours"

@@ -35,6 +35,10 @@ func (a *app) jsonFlag(command *cobra.Command) {
 	command.Flags().BoolVar(&a.json, "json", false, "print one JSON object")
 }
 
+func panelFlag(command *cobra.Command, panel *[]string) {
+	command.Flags().StringSliceVar(panel, "panel", nil, "ask 2 to 5 `members` at once, as in codex,claude:haiku")
+}
+
 // dollarsFlag leaves the amount nil unless the flag is given.
 func dollarsFlag(command *cobra.Command, amount **float64, name, usage string) {
 	command.Flags().Func(name, usage, func(value string) error {

@@ -37,6 +37,7 @@ func (a *app) consultCommand() *cobra.Command {
 		},
 	}
 	a.commonFlags(command, &request.Common)
+	panelFlag(command, &request.Panel)
 	flags := command.Flags()
 	flags.StringVar(&request.TaskType, "task-type", "", strings.Join(execution.TaskTypes(), ", "))
 	flags.StringArrayVarP(&request.ContextFiles, "context-file", "f", nil, "a file to read first (repeatable)")

@@ -34,6 +34,7 @@ func (a *app) reviewCommand() *cobra.Command {
 		},
 	}
 	a.commonFlags(command, &request.Common)
+	panelFlag(command, &request.Panel)
 	checkFlag(command, &request.CheckRequest)
 	command.Flags().StringVarP(&request.Instructions, "instructions", "i", "", "the change's intent, a focus, or a rebuttal of a finding")
 	command.Flags().BoolVar(&request.DryRun, "dry-run", false, "show files, checks, model and cost, and run nothing")

@@ -56,8 +56,11 @@ func (m *Manager) Result(ctx context.Context, workspace, handle, cursor string, 
 	for err == nil && outcome.State == result.Running && ctx.Err() == nil {
 		outcome, err = m.await(ctx, workspace, handle, progress)
 	}
-	if err != nil || outcome.State == result.Running {
-		return outcome, err
+	if err != nil {
+		return nil, err
+	}
+	if outcome = m.withMembers(workspace, outcome); outcome.State == result.Running {
+		return outcome, nil
 	}
 	m.collect(workspace, handle)
 	return outcome, outcome.Seek(cursor)
@@ -144,6 +147,12 @@ func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHis
 		lease.Record.Title, lease.Record.Result, lease.Record.Earlier = "(deleted)", nil, nil
 		outcome.Answer = "Closed, and its history and result deleted. The CLI keeps a transcript of its own."
 		err = lease.DeleteHistory()
+	}
+	for _, member := range lease.Record.Members {
+		// A member that could not take part has no session.
+		if _, failure := m.Close(ctx, workspace, member.Handle, deleteHistory); failure != nil && !contract.HasCode(failure, contract.SessionInvalid) {
+			outcome.Warn(member.Name + " is not closed: " + contract.AsError(failure).Message)
+		}
 	}
 	if err = errors.Join(err, lease.Save()); err != nil {
 		return nil, contract.Errorf(contract.HistoryError, "The session %s could not be closed: %v. Check the data folder.", handle, err)

@@ -162,7 +162,7 @@ func (j *Job) End(outcome *result.Result) {
 	}
 	failure := j.unstored
 	if j.lease != nil {
-		j.Note(sessions.Answer, outcome.Body())
+		j.Note(sessions.Answer, outcome.Content())
 		if outcome.Error != nil {
 			j.Note(sessions.Failure, outcome.Error.Error())
 		}
@@ -193,7 +193,8 @@ func (j *Job) Outcome() *result.Result {
 // `running`, Pending will list the job once it ends.
 func (j *Job) Detach() *result.Result {
 	j.manager.mu.Lock()
-	defer j.manager.mu.Unlock()
 	j.detached = true
-	return j.Outcome()
+	outcome := j.Outcome()
+	j.manager.mu.Unlock()
+	return j.manager.withMembers(j.opening.Workspace, outcome)
 }

@@ -66,9 +66,9 @@ func outcomeOf(view sessions.View) (*result.Result, error) {
 // endRun stores an outcome. One with no answer keeps the last answer in reach.
 func endRun(lease *sessions.Lease, outcome *result.Result) error {
 	record := &lease.Record
-	if outcome.Body() != "" {
+	if outcome.HasAnswer() {
 		record.Earlier = nil
-	} else if last := new(result.Result); json.Unmarshal(record.Result, last) == nil && last.Body() != "" {
+	} else if last := new(result.Result); json.Unmarshal(record.Result, last) == nil && last.HasAnswer() {
 		record.Earlier = &sessions.Earlier{Run: record.Runs, Result: record.Result}
 	}
 	if record.Earlier != nil {

@@ -22,11 +22,11 @@ type Evidence struct {
 	// Applied says whether a delegation's patch is in the work tree.
 	Applied *bool `json:"applied,omitempty"`
 	// Reasons are the causes of a no. Notes qualify any verdict or outcome.
-	Reasons  []string         `json:"reasons,omitzero"`
-	Notes    []string         `json:"notes,omitempty"`
-	Snapshot string           `json:"snapshot,omitempty"`
-	Findings []review.Finding `json:"findings,omitzero"`
-	Checks   []checks.Result  `json:"checks,omitzero"`
+	Reasons  []string        `json:"reasons,omitzero"`
+	Notes    []string        `json:"notes,omitempty"`
+	Snapshot string          `json:"snapshot,omitempty"`
+	Findings []review.Group  `json:"findings,omitzero"`
+	Checks   []checks.Result `json:"checks,omitzero"`
 	// Changed has a status letter and a path for each file.
 	Changed []string `json:"changed,omitzero"`
 }
@@ -35,7 +35,7 @@ type Evidence struct {
 func (r *Result) Decide(evidence review.Evidence) {
 	decision := review.Decide(evidence)
 	r.Verdict, r.Reasons, r.Notes = decision.Verdict, cleanAll(decision.Reasons), cleanAll(decision.Notes)
-	r.Findings, r.Checks = review.Merge(evidence.Opinions), append([]checks.Result{}, evidence.Checks...)
+	r.Findings, r.Checks = review.Groups(evidence.Opinions), append([]checks.Result{}, evidence.Checks...)
 }
 
 // Conclude sets a delegation's outcome.

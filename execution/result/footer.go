@@ -82,7 +82,7 @@ func (r *Result) price() string {
 var (
 	footerStarts = []string{
 		"CoAgent8:", "Verdict:", "Outcome:", "Snapshot:", "Check:", "Changed:", "Price:", "Usage:",
-		"Notice:", "Warning:", "Pending:", "Error [",
+		"Notice:", "Warning:", "Pending:", "Member:", "Error [",
 	}
 	// Indented code may well say `Usage: "..."`, so behind indentation or
 	// emphasis only the lines that would mislead a reader count.

@@ -47,7 +47,7 @@ func Encode(object any) string {
 func (r *Result) report() report {
 	return report{
 		Result:   r,
-		Answer:   orNull(r.Answer),
+		Answer:   orNull(join(r.memberText(), r.Answer)),
 		Backend:  orNull(r.Backend),
 		Model:    orNull(r.Model),
 		Handle:   orNull(r.Handle),

@@ -36,6 +36,8 @@ type Result struct {
 	Price      *Price `json:"price"`
 	Usage      *Usage `json:"usage"`
 
+	// Members have a panel's answers.
+	Members []Member `json:"members,omitempty"`
 	Evidence
 	Preview *Preview `json:"dry_run,omitempty"`
 

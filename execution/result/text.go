@@ -22,29 +22,43 @@ const (
 
 // Text returns the whole result: the error if any, the answer, the footer.
 func (r *Result) Text() string {
-	return join(r.errorText(), quoteLookalikes(r.Body()[r.from:]), strings.Join(r.footer(), "\n"))
+	return join(r.errorText(), r.memberText(), quoteLookalikes(r.Body()[r.from:]), strings.Join(r.footer(), "\n"))
 }
 
 // Page is Text within MaxCharacters.
 func (r *Result) Page() string {
-	head, body, footer := text.Clip(r.errorText(), maxErrorBytes), r.Body()[r.from:], bounded(r.footer())
+	head, footer, members := text.Clip(r.errorText(), maxErrorBytes), bounded(r.footer()), r.shownMembers()
 	const noticeRoom = 300
-	shown := fit(body, MaxCharacters-characters(join(head, "-", strings.Join(footer, "\n")))-noticeRoom)
-	if len(shown) < len(body) {
-		footer = append(footer, footerLine("Notice", r.cutNotice(r.from+len(shown), r.from+len(body))))
+	room := MaxCharacters - characters(join(head, "-", strings.Join(footer, "\n"))) - noticeRoom
+	var texts []string
+	for _, member := range members {
+		texts, room = append(texts, member.Answer), room-characters(member.heading())-len(member.Name)-noticeRoom
 	}
-	return join(head, quoteLookalikes(shown), strings.Join(footer, "\n"))
+	body := r.Body()[r.from:]
+	shown := share(append(texts, body), room)
+
+	sections := []string{head}
+	for i, member := range members {
+		if sections = append(sections, member.section(shown[i])); len(shown[i]) < len(member.Answer) {
+			footer = append(footer, cutNotice("The answer of "+member.Name, valueOf(member.Handle), member.Run, len(shown[i]), len(member.Answer)))
+		}
+	}
+	last := shown[len(members)]
+	if len(last) < len(body) {
+		footer = append(footer, cutNotice("The answer", r.Handle, r.Run, r.from+len(last), r.from+len(body)))
+	}
+	return join(append(sections, quoteLookalikes(last), strings.Join(footer, "\n"))...)
 }
 
-// Body is the text above the footer.
+// Body is the text that a cursor pages through. A panel's members have their own.
 func (r *Result) Body() string { return join(append([]string{r.Answer}, r.details()...)...) }
 
-func (r *Result) cutNotice(shown, whole int) string {
-	notice := fmt.Sprintf("The answer is cut after %d of %d bytes.", shown, whole)
-	if r.Handle == "" {
-		return notice
+func cutNotice(what, handle string, run, shown, whole int) string {
+	notice := fmt.Sprintf("%s is cut after %d of %d bytes.", what, shown, whole)
+	if handle != "" {
+		notice += fmt.Sprintf(" For the rest, call `session` with action=result, the handle %s and cursor=%s", handle, Cursor(run, shown))
 	}
-	return fmt.Sprintf("%s For the rest, call `session` with action=result, this handle and cursor=%s", notice, Cursor(r.Run, shown))
+	return footerLine("Notice", notice)
 }
 
 // Cursor names a byte of the Body of one of a session's results.
@@ -62,7 +76,7 @@ func (r *Result) Seek(cursor string) error {
 	switch wellFormed := cursor == Cursor(run, offset); {
 	case wellFormed && run != r.Run:
 		return contract.BadArgument("That cursor is for another result of this session. Ask again without it, or read the session's history.")
-	case !wellFormed || offset < 0 || offset >= len(body) || !utf8.RuneStart(body[offset]):
+	case !wellFormed || offset < 0 || offset > 0 && (offset >= len(body) || !utf8.RuneStart(body[offset])):
 		return contract.BadArgument("%q is not a cursor of this result. Use the one in the Notice of the page before.", text.Clip(cursor, 80))
 	}
 	r.from = offset

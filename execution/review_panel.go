@@ -1,0 +1,47 @@
+package execution
+
+import (
+	"context"
+	"strings"
+
+	"coagent8/execution/jobs"
+	"coagent8/execution/result"
+	"coagent8/internal/contract"
+	"coagent8/review"
+)
+
+// runPanelReview has every member read one snapshot, whose checks run once. The
+// members end only with the review, which decides what they may remember.
+func (c *call) runPanelReview(ctx context.Context, job *jobs.Job, task work, s *subject, seats []seat) *result.Result {
+	reviewMemory{Scope: s.snapshot.Scope}.storeIn(job.Record)
+	var panel *sitting
+	outcome := guarded(func() *result.Result {
+		return c.runReview(ctx, job, s, func(ctx context.Context, dir string) ([]review.Opinion, *result.Result) {
+			byMember := make([][]review.Opinion, len(seats))
+			panel = c.convene(ctx, job, task, seats, func(ctx context.Context, p *sitting, i int) {
+				byMember[i], p.outcomes[i] = c.runRound(ctx, p.jobs[i], s, seats[i].round, dir)
+				p.outcomes[i].Findings = review.Groups(byMember[i])
+				c.finish(p.outcomes[i])
+			})
+			total := panel.total()
+			var all []review.Opinion
+			for i, opinions := range byMember {
+				if len(opinions) == 0 {
+					opinions = []review.Opinion{{Fault: string(contract.AsError(panel.outcomes[i].Err()).Code)}}
+				}
+				for _, opinion := range opinions {
+					opinion.Member, opinion.Name = seats[i].name, strings.TrimSpace(seats[i].name+" "+opinion.Name)
+					all = append(all, opinion)
+				}
+				if seats[i].round.repeat != nil {
+					total.Notice("No model turn for %s: its findings are from an earlier review of this very change.", seats[i].name)
+				}
+			}
+			return all, total
+		})
+	})
+	if panel == nil {
+		return outcome
+	}
+	return panel.adjourn(ctx, outcome)
+}
