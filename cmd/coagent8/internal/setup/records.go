@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"coagent8/storage"
 )
@@ -13,7 +14,7 @@ import (
 // cleanup still removes our entry, but may leave an empty file behind.
 type record struct {
 	File string `json:"file"`
-	// Made says that there was no file, and Folders are those made for it, the innermost first.
+	// Made says that there was no file, and Folders are those made for it and for its host's skills.
 	Made    bool     `json:"made"`
 	Folders []string `json:"folders"`
 	// Parents counts the containers around our values that were the user's.
@@ -63,11 +64,16 @@ func (rec *record) begin(before content, parents int) {
 		return
 	}
 	rec.first, rec.Made, rec.Parents = true, !before.exists, parents
-	var missing []string
-	for folder := filepath.Dir(rec.File); !exists(folder) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		missing = append(missing, folder)
+	rec.willMake(filepath.Dir(rec.File))
+}
+
+// willMake notes a folder, and its parents, as far as they are missing.
+func (rec *record) willMake(folder string) {
+	for ; !exists(folder) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if !slices.Contains(rec.Folders, folder) {
+			rec.Folders = append(rec.Folders, folder)
+		}
 	}
-	rec.Folders = append(missing, rec.Folders...)
 }
 
 // follow notes one of our writes.

@@ -171,10 +171,7 @@ func (r *Report) grouped() []Change {
 	counts := map[Change]int{}
 	for _, change := range r.Changes {
 		if change.Skill != "" {
-			if at := strings.LastIndex(change.Path, change.Skill); at > 0 {
-				change.Path = change.Path[:at-1]
-			}
-			change.Skill = "skill"
+			change.Skill, change.Path = "skill", skillsFolder(change.Path)
 		}
 		if counts[change]++; counts[change] == 1 {
 			lines = append(lines, change)

@@ -3,6 +3,7 @@ package setup
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,12 +27,38 @@ func (r *run) planSkills(ctx context.Context, action skills.Action, clients []st
 }
 
 func (r *run) applySkills(ctx context.Context, plan *skills.Plan) {
-	if err := r.skills.Apply(ctx, plan); err != nil {
+	err := r.noteSkillFolders(plan)
+	if err == nil {
+		err = r.skills.Apply(ctx, plan)
+	}
+	if err != nil {
 		r.report.problem("The skills were not installed: %s.", sentence(err))
 		return
 	}
 	r.noteSkills(plan)
 }
+
+// noteSkillFolders records the folders that a plan will make around the skills, for cleanup.
+func (r *run) noteSkillFolders(plan *skills.Plan) error {
+	for _, h := range r.hosts {
+		at := slices.IndexFunc(plan.Changes, func(change skills.Change) bool { return change.Client == h.id && change.Skill != "" })
+		if at < 0 {
+			continue
+		}
+		rec, err := r.loadRecord(h.file)
+		if err != nil {
+			return err
+		}
+		rec.willMake(skillsFolder(plan.Changes[at].Path))
+		if err := r.saveRecord(rec); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// skillsFolder takes the path of a SKILL.md.
+func skillsFolder(path string) string { return filepath.Dir(filepath.Dir(path)) }
 
 func (r *run) noteSkills(plan *skills.Plan) {
 	for _, change := range plan.Changes {
