@@ -15,7 +15,8 @@ import (
 )
 
 // Codex shows its model only the first line, cut at 250 characters.
-const instructions = "coagent8 gets you a second opinion from another coding agent (Codex, Claude Code, agy): call consult.\n" +
+const instructions = "coagent8 brings in another coding agent (Codex, Claude Code, agy): consult for a second opinion, " +
+	"review for a verdict on a change, delegate to hand over a task. If a result says running, call session with action=result.\n" +
 	"The other agent reads the repository but not this chat, so make each request self-contained. " +
 	"Footer lines are facts that coagent8 observed; the text above them is a model's claim."
 

@@ -35,8 +35,9 @@ type app struct {
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "coagent8",
-		Short: "Let one coding agent consult another",
-		Long: "coagent8 lets one coding agent consult another, through the CLIs that you have installed.\n" +
+		Short: "Let one coding agent consult, review or delegate to another",
+		Long: "coagent8 lets one coding agent consult another, get a review from it, or delegate a change to it,\n" +
+			"through the CLIs that you have installed.\n" +
 			"With no command, it serves MCP unless standard input is a terminal.",
 		Example:       `  coagent8 consult "Is the retry loop in client.go safe under cancellation?"`,
 		Version:       version(),

@@ -1,0 +1,64 @@
+//go:build !windows
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"coagent8/fixtures/world"
+)
+
+func panelIsReadyOnlyIfAllAre(t *testing.T, w *world.World) {
+	withChange(w)
+	for i, c := range []struct {
+		second  reply
+		exit    int
+		verdict string
+	}{
+		{reply{Text: readyAnswer}, 0, "Verdict: READY"},
+		{reply{Text: answerWithFinding("P2", "app.txt", 1)}, 1, "Verdict: BLOCKED (1 P2 finding)"},
+		{reply{Text: partialAnswer}, 1, "Verdict: BLOCKED (claude reported partial coverage)"},
+		{reply{UsageLimit: true}, 1, "Verdict: BLOCKED (claude gave no valid answer: RATE_LIMITED)"},
+	} {
+		sayEach(w, map[string]reply{"codex": {Text: readyAnswer}, "claude": c.second})
+		out := exits(t, w.Run("review", "--panel", "codex,claude", "--check", countedCheck, "-i", c.verdict), c.exit, "It is sound.")
+		equal(t, "verdict", verdictIn(out), c.verdict)
+		equal(t, "runs of the check", checkRuns(w), i+1)
+	}
+}
+
+func TestPanelIsReadyOnlyIfAllAre(t *testing.T) {
+	t.Parallel()
+	panelIsReadyOnlyIfAllAre(t, world.New(t, "codex", "claude"))
+}
+
+func TestPanelReviewWithAMissingMemberIsBlocked(t *testing.T) {
+	t.Parallel()
+	exits(t, changedWorld(t).Run("review", "--panel", "codex,claude"), 1, "BLOCKED (claude gave no valid answer: CLI_NOT_FOUND)")
+}
+
+func TestPanelGroupsFindingsAndFollowsUp(t *testing.T) {
+	t.Parallel()
+	w := withChange(world.New(t, everyCLI...))
+	sayEach(w, map[string]reply{
+		"codex":  {Text: answerWithFinding("P3", "app.txt", 1)},
+		"claude": {Text: answerWithFinding("P2", "app.txt", 1)},
+		"agy":    {Text: answerWithFinding("P1", "README.md", 1)},
+	})
+	panel := []string{"review", "--panel", "codex,claude,agy"}
+	exits(t, w.Run(append(panel, "--dry-run")...), 0, "Would ask codex", "Would ask claude", "Would ask agy")
+	out := exits(t, w.Run(panel...), 1, "BLOCKED (1 P1 finding; 1 P2 finding)")
+	_, after, found := strings.Cut(out, "[P2] app.txt:1 (raised by claude, codex)")
+	equal(t, "the shared place is shown", found, true)
+	contains(t, after, "codex (P3): ", "[P1] README.md:1 (raised by agy)")
+	decodeReport(t, exits(t, w.Run(append(panel, "--json")...), 1, `"raised_by"`, "No model turn for codex"))
+	modelCalls(t, w, 3)
+
+	w.Write("app.txt", "limit = 10\n")
+	say(w, reply{Text: readyAnswer})
+	exits(t, w.Run("review", "--session", panelHandle(out)), 0, "Verdict: READY")
+	for _, call := range modelCalls(t, w, 6)[3:] {
+		contains(t, call.Prompt, "The limit is off by one.", "-limit = 11\n+limit = 10")
+	}
+}
