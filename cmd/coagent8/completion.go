@@ -44,7 +44,7 @@ func completeBackends(command *cobra.Command) {
 	if command.Flags().Lookup("backend") == nil {
 		return
 	}
-	values := []string{"codex", "claude", "agy"}
+	values := builtInIDs()
 	// Only a command that runs turns has a model, and a backend to choose.
 	if command.Flags().Lookup("model") != nil {
 		values = append([]string{"auto", "smart_quota"}, values...)

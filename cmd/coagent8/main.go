@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"coagent8/backends"
+	"coagent8/backends/acp"
 	"coagent8/backends/agy"
 	"coagent8/backends/claude"
 	"coagent8/backends/codex"
@@ -35,7 +36,8 @@ func run() int {
 	dir, _ := os.Getwd() // A deleted directory is reported by the call that needs it.
 	engine := execution.New(execution.Options{
 		Env: env, Dir: dir, Version: version(),
-		Backends: []backends.Backend{codex.New(), claude.New(), agy.New()},
+		Backends:   builtIn(),
+		Configured: acp.New,
 	})
 	defer engine.Close()
 	// A write to a reader that has stopped reading cannot be interrupted.
@@ -45,4 +47,22 @@ func run() int {
 		os.Exit(exitInterrupted)
 	})()
 	return (&app{env: env, engine: engine}).execute(ctx, os.Args[1:])
+}
+
+// builtIn lists the backends that need no configuration, in the order that breaks
+// ties in routing.
+func builtIn() []backends.Backend { return []backends.Backend{codex.New(), claude.New(), agy.New()} }
+
+func builtInTraits() (traits []backends.Traits) {
+	for _, backend := range builtIn() {
+		traits = append(traits, backend.Traits())
+	}
+	return traits
+}
+
+func builtInIDs() (ids []string) {
+	for _, traits := range builtInTraits() {
+		ids = append(ids, traits.ID)
+	}
+	return ids
 }

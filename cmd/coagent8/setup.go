@@ -7,10 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"coagent8/backends"
-	"coagent8/backends/agy"
-	"coagent8/backends/claude"
-	"coagent8/backends/codex"
 	"coagent8/cmd/coagent8/internal/setup"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
@@ -29,7 +25,7 @@ func (a *app) onHosts(command *cobra.Command, request *setup.Request, byDefault 
 		if err != nil {
 			return nil, contract.Errorf(contract.ProcessError, "coagent8 cannot find its own binary (%v). Run it by its full path.", err)
 		}
-		traits := []backends.Traits{codex.New().Traits(), claude.New().Traits(), agy.New().Traits()}
+		traits := builtInTraits()
 		return act(setup.Installer{Env: a.env, Executable: self, Backends: traits}, ctx, *request)
 	}
 	command.Args = cobra.NoArgs

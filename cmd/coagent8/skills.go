@@ -47,7 +47,7 @@ func (a *app) onSkills(command *cobra.Command, act skillsAction) *cobra.Command 
 		if err != nil {
 			return nil, err
 		}
-		return act(ctx, skills.Open(skills.Options{Env: a.env, Paths: paths, BuiltIn: []string{"codex", "claude", "agy"}}), request)
+		return act(ctx, skills.Open(skills.Options{Env: a.env, Paths: paths, BuiltIn: builtInIDs()}), request)
 	}
 	command.Args = cobra.NoArgs
 	command.Run = func(command *cobra.Command, _ []string) {
@@ -85,9 +85,8 @@ func skillsStatus(ctx context.Context, manager *skills.Manager, request skills.R
 		rows = append(rows, []string{entry.Client, entry.Skill, entry.State, entry.Path})
 	}
 	outcome := &result.Result{Answer: strings.TrimRight(text.Table(rows), "\n"), Data: struct {
-		SchemaVersion int            `json:"schemaVersion"`
-		Skills        []skills.Entry `json:"skills"`
-	}{1, entries}}
+		Skills []skills.Entry `json:"skills"`
+	}{entries}}
 	switch {
 	case len(entries) == 0:
 		outcome.Answer, outcome.Negative = noSkillsClient(), true
@@ -121,10 +120,9 @@ func (a *app) skillsChange(action skills.Action, short, example string) *cobra.C
 			}
 		}
 		outcome := &result.Result{Negative: len(plan.LeftAlone) > 0, Data: struct {
-			SchemaVersion int  `json:"schemaVersion"`
-			Applied       bool `json:"applied"`
+			Applied bool `json:"applied"`
 			*skills.Plan
-		}{1, applied, plan}}
+		}{applied, plan}}
 		switch {
 		case len(plan.Clients) == 0:
 			outcome.Answer, outcome.Negative = noSkillsClient(), true
