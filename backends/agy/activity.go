@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path/filepath"
 	"strings"
+
+	"coagent8/backends/internal/wire"
 )
 
 // activity says in one line what a tool step does, or that it was refused.
@@ -35,22 +37,5 @@ func activity(s step, dir string) string {
 		}
 		line = outcome + line
 	}
-	return clip(line, 160)
-}
-
-// excerpt makes what agy printed fit into an error message.
-func excerpt(text string) string { return cmp.Or(clip(text, 600), "(nothing)") }
-
-// clip puts text on one line of about limit bytes. It cuts only between words,
-// because the head of a secret would escape redaction.
-func clip(text string, limit int) string {
-	var words []string
-	for word := range strings.FieldsSeq(text) {
-		if limit -= len(word) + 1; limit < 0 {
-			words = append(words, "…")
-			break
-		}
-		words = append(words, word)
-	}
-	return strings.Join(words, " ")
+	return wire.Clip(line, 160)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"coagent8/backends/internal/wire"
 	"coagent8/internal/contract"
 )
 
@@ -27,7 +28,7 @@ func (r result) failure(stderr string, now time.Time) error {
 	}
 	return contract.Errorf(contract.ProcessError,
 		"%s ended the turn early (%s). Try again; if it happens again, check that it works in a terminal. It said: %s",
-		title, cmp.Or(r.FinishedReason, r.Status, "no status"), excerpt(said))
+		title, cmp.Or(r.FinishedReason, r.Status, "no status"), wire.Excerpt(said))
 }
 
 // stderrLine returns the rest of the last line with that prefix.
@@ -91,7 +92,7 @@ func classify(said string, now time.Time) *contract.Error {
 	default:
 		return nil
 	}
-	failure := contract.Errorf(code, "%s %s It said: %s", title, advice, excerpt(said))
+	failure := contract.Errorf(code, "%s %s It said: %s", title, advice, wire.Excerpt(said))
 	if code == contract.RateLimited {
 		failure.ResetAt = resetTime(said, now)
 	}

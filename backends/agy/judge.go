@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
+
+	"coagent8/backends/internal/wire"
 )
 
 // judgeArg makes this program the hook's judge. The next argument is the
@@ -73,28 +73,5 @@ func editsWithin(dir string, args json.RawMessage) bool {
 		return false
 	}
 	paths := slices.DeleteFunc([]string{named.TargetFile, named.AbsolutePath, named.Path}, func(path string) bool { return path == "" })
-	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !isUnder(dir, path) })
-}
-
-// isUnder follows links as far as the path exists. Git's own folder is not
-// part of dir.
-func isUnder(dir, path string) bool {
-	dir, err := filepath.EvalSymlinks(dir)
-	// Cleaning would take out a ".." that the system applies after a link.
-	if err != nil || !filepath.IsAbs(path) || slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "..") {
-		return false
-	}
-	missing := ""
-	for path = filepath.Clean(path); path != filepath.Dir(path); path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); err == nil {
-			break
-		}
-		missing = filepath.Join(filepath.Base(path), missing)
-	}
-	if path, err = filepath.EvalSymlinks(path); err != nil {
-		return false
-	}
-	relative, err := filepath.Rel(dir, filepath.Join(path, missing))
-	first, _, _ := strings.Cut(filepath.ToSlash(relative), "/")
-	return err == nil && filepath.IsLocal(relative) && !strings.EqualFold(first, ".git")
+	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !wire.Within(dir, path) })
 }

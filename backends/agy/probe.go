@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"coagent8/backends"
+	"coagent8/backends/internal/wire"
 	"coagent8/internal/contract"
 	"coagent8/internal/proc"
 )
@@ -79,7 +80,7 @@ func (p prober) query(ctx context.Context, args ...string) (printed, error) {
 
 func (o printed) failure(command string) error {
 	return contract.Errorf(contract.ProcessError, "`agy %s` failed. Check that it works in a terminal. It said: %s",
-		command, excerpt(o.stderr+"\n"+o.stdout))
+		command, wire.Excerpt(o.stderr+"\n"+o.stdout))
 }
 
 func (p prober) identify(ctx context.Context) (backends.Probe, error) {
@@ -102,7 +103,7 @@ func recognise(path, versionText, help string) (backends.Probe, error) {
 	var major, minor, patch int
 	if _, err := fmt.Sscanf(strings.TrimSpace(versionText), "%d.%d.%d", &major, &minor, &patch); err != nil {
 		return backends.Probe{}, contract.Errorf(contract.CLIUnsupported,
-			"%s does not look like the %s: its version is %q. Set AGY_PATH to the right program.", path, title, excerpt(versionText))
+			"%s does not look like the %s: its version is %q. Set AGY_PATH to the right program.", path, title, wire.Excerpt(versionText))
 	}
 	probe := backends.Probe{Version: strings.Fields(versionText)[0]}
 

@@ -153,7 +153,7 @@ func (r *runner) died(conn *wire.Conn) error {
 	}
 	if conn.Exit().Code == exitBadFlag && r.conversation == "" {
 		return contract.Errorf(contract.CLIUnsupported,
-			"%s refused coagent8's command line. Update both programs. It said: %s", title, excerpt(conn.Stderr()))
+			"%s refused coagent8's command line. Update both programs. It said: %s", title, wire.Excerpt(conn.Stderr()))
 	}
 	return failure
 }

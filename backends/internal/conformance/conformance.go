@@ -20,6 +20,9 @@ type Subject struct {
 	// EffortInModelID says that the CLI lists one id for each effort, ending in
 	// "-" and the effort, so that choosing an effort changes the id.
 	EffortInModelID bool
+	// NoEfforts says that the CLI offers models but no choice of effort, so that
+	// asking for one must fail.
+	NoEfforts bool
 }
 
 // A check is one subtest, run in a world of its own.

@@ -59,6 +59,10 @@ func answersAndStreams(t *testing.T, r *rig) {
 }
 
 func modelAndEffortReachTheModel(t *testing.T, r *rig) {
+	if r.NoEfforts {
+		modelReachesTheModelAndEffortIsRefused(t, r)
+		return
+	}
 	probe := r.probe(t)
 	i := slices.IndexFunc(probe.Models, func(m contract.Model) bool {
 		return m.ID != probe.DefaultModel && len(m.Efforts) > 1
@@ -81,6 +85,25 @@ func modelAndEffortReachTheModel(t *testing.T, r *rig) {
 		if request.Model != want || out.Model != want {
 			t.Errorf("%q ran and %q was reported, want %q", request.Model, out.Model, want)
 		}
+	}
+}
+
+func modelReachesTheModelAndEffortIsRefused(t *testing.T, r *rig) {
+	probe := r.probe(t)
+	model := probe.Models[len(probe.Models)-1]
+	if model.ID == probe.DefaultModel || len(model.Efforts) > 0 {
+		t.Fatalf("the last model is the default, or has efforts: %+v", probe.Models)
+	}
+	r.run(bounded(t), t, backends.Turn{Prompt: "Think hard.", Model: model.ID, Effort: "high"}).wantError(t, contract.ModelUnavailable)
+	r.wantNoModelCall(t)
+	conversation := ""
+	for _, which := range []string{"first", "resumed"} {
+		out := r.run(bounded(t), t, backends.Turn{Prompt: "Which are you?", Model: model.ID, Resume: conversation})
+		out.wantAnswer(t, "ok")
+		if ran := r.lastRequest(t).Model; ran != model.ID || out.Model != model.ID {
+			t.Errorf("in the %s turn %q ran and %q was reported, want %q", which, ran, out.Model, model.ID)
+		}
+		conversation = out.Conversation
 	}
 }
 

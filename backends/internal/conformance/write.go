@@ -21,7 +21,8 @@ func writeChecks(subject Subject) []check {
 		{"worker writes in its checkout alone", workerIsConfined},
 		{"worker's conversation turns read-only", workerTurnsReadOnly},
 	}
-	if subject.Live && runtime.GOOS != "windows" {
+	// The worker of an observed backend may run no command.
+	if subject.Live && subject.Backend.Traits().Enforced && runtime.GOOS != "windows" {
 		checks = append(checks,
 			check{"worker's commands have a temporary folder and no key", workerCanBuild},
 			check{"stopped worker leaves only its work", stoppedWorkerLeavesOnlyItsWork})

@@ -43,6 +43,7 @@ type Conn struct {
 	title   string
 	process *proc.Process
 	input   *outbox
+	output  *lineReader
 	lines   chan Line
 	// unwanted is closed once nobody will call Next again.
 	unwanted chan struct{}
@@ -66,6 +67,7 @@ func Start(cli backends.CLI, options Options) (*Conn, error) {
 		title:    options.Title,
 		process:  process,
 		input:    newOutbox(),
+		output:   newLineReader(process.Stdout, maxLine),
 		lines:    make(chan Line),
 		unwanted: make(chan struct{}),
 	}
@@ -79,9 +81,8 @@ func Start(cli backends.CLI, options Options) (*Conn, error) {
 // CLI from leaving.
 func (c *Conn) read() {
 	defer close(c.lines)
-	reader := newLineReader(c.process.Stdout, maxLine)
 	for {
-		line, err := reader.next()
+		line, err := c.output.next()
 		if err != nil {
 			return
 		}
@@ -182,6 +183,14 @@ func (c *Conn) Died() *contract.Error {
 		failure.Message += " Its last output was:\n" + said
 	}
 	return failure
+}
+
+// Stray returns the first line of the output that was no JSON object, or "".
+func (c *Conn) Stray() string {
+	if line := c.output.stray.Load(); line != nil {
+		return *line
+	}
+	return ""
 }
 
 // Stderr returns the end of what the CLI has written to stderr.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"coagent8/internal/contract"
 )
@@ -68,6 +69,8 @@ func enter(decoder *json.Decoder, key string) bool {
 type lineReader struct {
 	source *bufio.Reader
 	limit  int
+	// stray is the first line of text that was skipped.
+	stray atomic.Pointer[string]
 }
 
 func newLineReader(source io.Reader, limit int) *lineReader {
@@ -80,6 +83,9 @@ func (r *lineReader) next() (Line, error) {
 		line.Data = bytes.TrimSpace(bytes.TrimPrefix(line.Data, []byte("\uFEFF")))
 		if bytes.HasPrefix(line.Data, []byte("{")) && (line.Cut || json.Valid(line.Data)) {
 			return line, nil
+		}
+		if len(line.Data) > 0 && r.stray.Load() == nil {
+			r.stray.Store(new(Excerpt(string(line.Data))))
 		}
 		if err != nil {
 			return Line{}, err

@@ -1,0 +1,63 @@
+package acp
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"coagent8/backends/internal/wire"
+	"coagent8/internal/contract"
+)
+
+// codeAuthRequired is the protocol's own. Gemini CLI also uses HTTP statuses.
+const codeAuthRequired = -32000
+
+// explain turns an error of call into advice. step completes "could not".
+func (c *client) explain(err error, step string) error {
+	return c.explainAs(err, contract.ProcessError, step+". Try again; if it happens again, check that it works in a terminal")
+}
+
+// explainAs gives a refusal the code, unless it is of a kind that any step can meet.
+func (c *client) explainAs(err error, code contract.Code, step string) error {
+	if errors.Is(err, io.EOF) {
+		return c.conn.Died()
+	}
+	refusal, ok := errors.AsType[*sdk.RequestError](err)
+	if !ok {
+		return err
+	}
+	said := refusal.Message + " " + string(refusal.Data)
+	// The texts are the agent's own errors, never what the model said.
+	has := func(signs ...string) bool {
+		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(strings.ToLower(said), sign) })
+	}
+	advice := "could not " + step + "."
+	switch {
+	case refusal.Code == http.StatusTooManyRequests || has("rate limit", "usage limit", "resource_exhausted", "quota exceeded"):
+		code, advice = contract.RateLimited, "has reached a usage limit. Wait for the reset, or choose another model or backend."
+	case refusal.Code == codeAuthRequired || refusal.Code == http.StatusUnauthorized || has("api key not valid", "invalid api key", "authentication required"):
+		code, advice = contract.AuthRequired, "is signed out, or its login was rejected. "+c.loginHint()
+	case code != contract.SessionInvalid && (refusal.Code == http.StatusNotFound || has("model not found", "unknown model")):
+		code, advice = contract.ModelUnavailable, "cannot run that model. Choose one that `coagent8 models` lists."
+	}
+	return contract.Errorf(code, "%s %s It said: %s", c.title(), advice, wire.Excerpt(said))
+}
+
+// stopFailure is nil for a turn that the agent took to its end.
+func (b backend) stopFailure(reason sdk.StopReason) error {
+	switch reason {
+	case sdk.StopReasonEndTurn:
+		return nil
+	case sdk.StopReasonMaxTokens:
+		return contract.Errorf(contract.BufferLimit, "%s reached the model's token limit, so the answer is incomplete. Ask for less.", b.title())
+	case sdk.StopReasonRefusal:
+		return contract.Errorf(contract.PolicyDenied, "The model of %s declined the request. Rephrase it, or ask another backend.", b.title())
+	default:
+		return contract.Errorf(contract.ProcessError, "%s ended the turn early (%s). Continue the session, or ask for less.",
+			b.title(), wire.Excerpt(string(reason)))
+	}
+}

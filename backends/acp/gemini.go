@@ -1,0 +1,101 @@
+package acp
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"coagent8/backends"
+	"coagent8/backends/internal/wire"
+	"coagent8/internal/contract"
+	"coagent8/storage"
+)
+
+// Gemini CLI gets more than the protocol can say. Probe.Features has these.
+const (
+	featureGemini = "gemini-cli"
+	flagPolicy    = "--admin-policy"
+)
+
+const (
+	geminiKey     = "GEMINI_API_KEY"
+	geminiBaseURL = "GOOGLE_GEMINI_BASE_URL"
+)
+
+// geminiPolicy outranks the user's allow rules, under which a tool would run
+// without asking us, and leaves their deny rules in force. It takes the decision
+// for edits.
+const geminiPolicy = `[[rule]]
+toolName = ["run_shell_command", "web_fetch", "enter_plan_mode", "exit_plan_mode", "invoke_agent"]
+decision = "deny"
+priority = 999
+
+[[rule]]
+toolName = "*"
+mcpName = "*"
+decision = "deny"
+priority = 999
+
+[[rule]]
+toolName = ["write_file", "replace"]
+decision = %q
+priority = 999
+`
+
+// geminiFeatures gives the flag only to versions that are known to take it.
+func geminiFeatures(agent sdk.Implementation) []string {
+	if agent.Name != featureGemini {
+		return nil
+	}
+	var major, minor int
+	if _, err := fmt.Sscanf(agent.Version, "%d.%d", &major, &minor); err != nil || major == 0 && minor < 72 {
+		return []string{featureGemini}
+	}
+	return []string{featureGemini, flagPolicy}
+}
+
+// geminiProfile returns the CLI and the further arguments for a turn. It changes
+// nothing for another agent.
+func geminiProfile(cli backends.CLI, turn backends.Turn) (backends.CLI, []string, error) {
+	if !slices.Contains(turn.Probe.Features, featureGemini) {
+		return cli, nil, nil
+	}
+	// After a failed request it leaves the conversation in the temporary folder.
+	temp, err := wire.NewTemp(turn.Scratch)
+	if err != nil {
+		return cli, nil, err
+	}
+	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {
+		cli.Env = cli.Env.With(name, string(temp))
+	}
+	// Otherwise it starts Node twice.
+	cli.Env = cli.Env.With("GEMINI_CLI_NO_RELAUNCH", "true")
+	if !slices.Contains(turn.Probe.Features, flagPolicy) {
+		return cli, nil, nil
+	}
+	edits, file := "deny", filepath.Join(turn.Scratch, "policy.toml")
+	if turn.Write {
+		edits = "ask_user"
+	}
+	if err := storage.Write(file, fmt.Appendf(nil, geminiPolicy, edits), storage.WriteOptions{}); err != nil {
+		return cli, nil, contract.Errorf(contract.SandboxUnavailable,
+			"The rules for this turn could not be written: %v. Check the free space and permissions of the data folder.", err)
+	}
+	return cli, []string{flagPolicy, file}, nil
+}
+
+// geminiWithKey is for a resume that was refused as signed out. With a key and
+// no chosen way to sign in, Gemini CLI opens a session but will not load one,
+// unless it is given a base URL. So it gets the one that it uses anyway. The
+// protocol's authenticate would rewrite the user's settings, and may delete their
+// login.
+func geminiWithKey(cli backends.CLI, turn backends.Turn) (backends.CLI, bool) {
+	if turn.Resume == "" || !slices.Contains(turn.Probe.Features, featureGemini) ||
+		cli.Env.Get(geminiKey) == "" || cli.Env.Get(geminiBaseURL) != "" {
+		return cli, false
+	}
+	cli.Env = cli.Env.With(geminiBaseURL, "https://generativelanguage.googleapis.com/")
+	return cli, true
+}

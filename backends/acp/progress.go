@@ -1,0 +1,140 @@
+package acp
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"coagent8/backends"
+	"coagent8/backends/internal/wire"
+	"coagent8/internal/contract"
+)
+
+const (
+	// maxOpenCalls bounds the memory for an agent that never ends its calls.
+	maxOpenCalls = 1000
+	maxUnasked   = 5
+)
+
+// chunk is a fragment of a message or of a thought.
+type chunk struct {
+	Content   sdk.ContentBlock `json:"content"`
+	MessageID string           `json:"messageId"`
+	Meta      struct {
+		// Reset is how Gemini CLI starts a message again after a retry.
+		Reset bool `json:"reset"`
+	} `json:"_meta"`
+}
+
+// progress follows the prompts of one turn.
+type progress struct {
+	turn    backends.Turn
+	session sdk.SessionId
+	answer  wire.Answer
+	// messageID is that of the latest chunk, if the agent gives ids.
+	messageID string
+	calls     map[sdk.ToolCallId]*toolCall
+	// answered says that the model has spoken since it last used a tool.
+	answered bool
+	// refused is the call that we refused since it last spoke, if any.
+	refused string
+	// unasked are calls that the turn does not allow, made without asking.
+	unasked []string
+}
+
+func newProgress(turn backends.Turn, session sdk.SessionId) *progress {
+	return &progress{turn: turn, session: session, answer: wire.Answer{Emit: turn.Emit}, calls: map[sdk.ToolCallId]*toolCall{}}
+}
+
+func (p *progress) report(activity string) {
+	p.turn.Emit(contract.Event{Kind: contract.EventActivity, Text: activity})
+}
+
+// update takes a session/update. A cut line has no params.
+func (p *progress) update(line wire.Line, params json.RawMessage) error {
+	if id := line.Peek("params", "sessionId"); id != "" && id != string(p.session) {
+		return nil // A subagent's.
+	}
+	switch line.Peek("params", "update", "sessionUpdate") {
+	case "agent_message_chunk":
+		if line.Cut {
+			return wire.TooLong()
+		}
+		return p.say(decode[chunk](params))
+	case "agent_thought_chunk":
+		if strings.HasPrefix(line.Peek("params", "update", "content", "text"), "[Retry ") {
+			p.report("retrying the model request")
+		}
+	case "tool_call", "tool_call_update":
+		if line.Cut {
+			p.answer.Break()
+			return nil
+		}
+		p.use(decode[sdk.ToolCallUpdate](params))
+	}
+	return nil
+}
+
+// decode leaves empty what it cannot read: agents run ahead of the schema.
+func decode[T any](params json.RawMessage) T {
+	var notification struct {
+		Update T `json:"update"`
+	}
+	_ = json.Unmarshal(params, &notification)
+	return notification.Update
+}
+
+func (p *progress) say(c chunk) error {
+	if c.Content.Text == nil {
+		return nil
+	}
+	if c.Meta.Reset || c.MessageID != p.messageID {
+		p.answer.Break()
+	}
+	p.messageID = c.MessageID
+	if strings.TrimSpace(c.Content.Text.Text) != "" {
+		p.answered, p.refused = true, ""
+	}
+	return p.answer.Add(c.Content.Text.Text)
+}
+
+func (p *progress) use(update sdk.ToolCallUpdate) *toolCall {
+	call, known := p.calls[update.ToolCallId]
+	if !known {
+		if len(p.calls) >= maxOpenCalls {
+			clear(p.calls)
+		}
+		call = &toolCall{}
+		p.calls[update.ToolCallId] = call
+	}
+	call.merge(update)
+	if !known {
+		p.answer.Break()
+		p.report(call.activity(p.turn.Dir))
+		// An agent may tick off its own list of tasks after the answer.
+		p.answered = p.answered && (call.kind == sdk.ToolKindThink || call.kind == sdk.ToolKindOther)
+	}
+	status, _ := update.Status.Value()
+	if status == sdk.ToolCallStatusCompleted && call.changes() && !call.permitted && !call.fits(p.turn) {
+		if activity := call.activity(p.turn.Dir); len(p.unasked) < maxUnasked && !slices.Contains(p.unasked, activity) {
+			p.unasked = append(p.unasked, activity)
+		}
+	}
+	if status == sdk.ToolCallStatusCompleted || status == sdk.ToolCallStatusFailed {
+		delete(p.calls, update.ToolCallId)
+	}
+	return call
+}
+
+// permit decides a permission request.
+func (p *progress) permit(request sdk.RequestPermissionRequest) bool {
+	call := p.use(request.ToolCall)
+	call.permitted = call.fits(p.turn) && offered(request.Options, sdk.PermissionOptionKindAllowOnce) >= 0
+	if !call.permitted {
+		p.answered, p.refused = false, call.activity(p.turn.Dir)
+		p.report("refused: " + p.refused)
+	}
+	return call.permitted
+}

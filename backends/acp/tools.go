@@ -1,0 +1,93 @@
+package acp
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"coagent8/backends"
+	"coagent8/backends/internal/wire"
+)
+
+const maxActivity = 160
+
+// A toolCall is what has been said of one call so far. Any message about it may
+// leave out what an earlier one had, and any may be the first.
+type toolCall struct {
+	kind  sdk.ToolKind
+	title string
+	paths []string
+	// permitted says that the agent asked, and we agreed.
+	permitted bool
+}
+
+func (t *toolCall) merge(update sdk.ToolCallUpdate) {
+	if kind, ok := update.Kind.Value(); ok {
+		t.kind = kind
+	}
+	if title, ok := update.Title.Value(); ok {
+		t.title = wire.Clip(title, maxActivity)
+	}
+	locations, _ := update.Locations.Value()
+	for _, location := range locations {
+		t.paths = append(t.paths, location.Path)
+	}
+	contents, _ := update.Content.Value()
+	for _, content := range contents {
+		if content.Diff != nil {
+			t.paths = append(t.paths, content.Diff.Path)
+		}
+	}
+	slices.Sort(t.paths)
+	t.paths = slices.Compact(t.paths)
+}
+
+func (t *toolCall) edits() bool { return t.kind == sdk.ToolKindEdit || t.kind == sdk.ToolKindDelete }
+
+// fits says whether the turn allows the call. It must name a path, and every
+// path must be in the turn's folder. A move is refused: its target need not be
+// among the paths.
+func (t *toolCall) fits(turn backends.Turn) bool {
+	reads := t.kind == sdk.ToolKindRead || t.kind == sdk.ToolKindSearch
+	outside := func(path string) bool { return !wire.Within(turn.Dir, path) }
+	return (reads || turn.Write && t.edits()) && len(t.paths) > 0 && !slices.ContainsFunc(t.paths, outside)
+}
+
+// changes says whether the call can change the user's files.
+func (t *toolCall) changes() bool {
+	return t.edits() || t.kind == sdk.ToolKindMove || t.kind == sdk.ToolKindExecute
+}
+
+func (t *toolCall) activity(dir string) string {
+	verb := map[sdk.ToolKind]string{sdk.ToolKindRead: "reading ", sdk.ToolKindEdit: "editing ", sdk.ToolKindDelete: "deleting "}[t.kind]
+	switch {
+	case verb != "" && len(t.paths) > 0:
+		path := t.paths[0]
+		if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+			path = filepath.ToSlash(relative)
+		}
+		return wire.Clip(verb+path, maxActivity)
+	case t.kind == sdk.ToolKindExecute:
+		return "running " + cmp.Or(t.title, "a command")
+	}
+	return "using " + cmp.Or(t.title, "a tool")
+}
+
+// outcomeOf chooses by kind, since the ids are each agent's own. It never picks
+// an "always", which would outlast the call or be saved in the user's settings.
+func outcomeOf(options []sdk.PermissionOption, allowed bool) sdk.RequestPermissionOutcome {
+	kind := sdk.PermissionOptionKindRejectOnce
+	if allowed {
+		kind = sdk.PermissionOptionKindAllowOnce
+	}
+	if at := offered(options, kind); at >= 0 {
+		return sdk.NewRequestPermissionOutcomeSelected(options[at].OptionId)
+	}
+	return sdk.NewRequestPermissionOutcomeCancelled()
+}
+
+func offered(options []sdk.PermissionOption, kind sdk.PermissionOptionKind) int {
+	return slices.IndexFunc(options, func(option sdk.PermissionOption) bool { return option.Kind == kind })
+}
