@@ -98,14 +98,15 @@ func (c *call) newDelegation(ctx context.Context, request DelegateRequest) (*del
 			return nil, err
 		}
 	}
-	if d.site, err = c.openSite(ctx); err != nil {
+	if d.site, err = c.openRepository(ctx); err != nil {
 		return nil, err
 	}
+	if err := d.repository.Recover(ctx, c.engine.journal(c.workspace.Root)); err != nil {
+		return nil, err
+	}
+	earlier := d.state
 	if d.state.Base == "" {
 		c.caller.report("pinning your present state")
-		if err := d.repository.Recover(ctx, c.engine.journal(c.workspace.Root)); err != nil {
-			return nil, err
-		}
 		if d.snapshot, err = d.repository.Pin(ctx, ""); err != nil {
 			return nil, err
 		}
@@ -125,6 +126,9 @@ func (c *call) newDelegation(ctx context.Context, request DelegateRequest) (*del
 		d.state.Scope = scope
 	}
 	d.state.Reviewer = cmp.Or(strings.TrimSpace(request.Reviewer), d.state.Reviewer, turn.Auto)
+	if !d.state.sameTerms(earlier) {
+		d.state.Passed = ""
+	}
 	d.state.addTask(request.Task)
 	return d, err
 }

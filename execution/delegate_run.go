@@ -37,11 +37,12 @@ func (d *delegation) run(ctx context.Context, job *jobs.Job) *result.Result {
 		briefing.Folder, _ = d.workspace.Locate(".")
 	}
 	report := delegate.Run(ctx, d, delegate.Order{
-		Prompt: briefing.Prompt(), Scope: d.state.Scope, Idle: []string{d.state.Base, d.state.Passed}, Reviewed: d.reviewed(), MaxRounds: d.maxRounds(),
+		Prompt: briefing.Prompt(), Scope: d.state.Scope, Reviewed: d.reviewed(), MaxRounds: d.maxRounds(),
+		Base: d.state.Base, Passed: d.state.Passed, Start: d.state.Tree,
 	})
 	if report.Outcome == delegate.Passed {
 		d.state.Passed = report.Work.Tree
-	} else if report.Outcome != delegate.NoChanges {
+	} else if report.Outcome != delegate.NoChanges || d.state.Tree != d.state.Passed {
 		d.state.Passed = ""
 	}
 	d.state.storeIn(job.Record)
@@ -49,8 +50,11 @@ func (d *delegation) run(ctx context.Context, job *jobs.Job) *result.Result {
 	outcome := d.report(report)
 	switch handle := job.Record.Handle; {
 	case report.Outcome == delegate.Passed && d.request.Apply:
+		// Both saves are for a crash. The job's end saves again, and reports a failure.
+		_ = d.save()
 		_, err := d.engine.applyPatch(ctx, d.repository, job.Record, &d.state)
 		if outcome.Fail(err); err == nil {
+			_ = d.save()
 			outcome.Applied = new(true)
 			outcome.Notice(appliedNotice)
 		}
@@ -83,7 +87,7 @@ func (d *delegation) openCheckout(ctx context.Context) ([]checks.Result, error) 
 	if err = cmp.Or(err, group.Wait()); err != nil || d.state.Commands.Prepare == "" {
 		return nil, err
 	}
-	if failed := d.runConfined(ctx, "", commands{Prepare: d.state.Commands.Prepare}, d.checkout.Dir); len(failed) > 0 {
+	if failed := d.runConfined(ctx, "", commands{Prepare: d.state.Commands.Prepare}, d.checkout.Dir, nil); len(failed) > 0 {
 		return failed, cmp.Or(context.Cause(ctx), error(contract.Errorf(contract.ProcessError,
 			"The prepare command failed in the private checkout, so no turn was run. Mend it in %s, or add what it must write to checks.writable.", projectFile)))
 	}

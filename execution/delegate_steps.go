@@ -92,12 +92,24 @@ func (d *delegation) Check(ctx context.Context, round int, work delegate.Work) (
 	if err := d.copyTree(ctx, work.Tree); err != nil {
 		return nil, err
 	}
-	results := d.runConfined(ctx, d.label(round, "checks"), d.state.Commands, d.clean.Dir)
+	results := d.runConfined(ctx, d.label(round, "checks"), d.state.Commands, d.clean.Dir, d.restoreClean)
 	return results, context.Cause(ctx)
 }
 
-func (d *delegation) runConfined(ctx context.Context, label string, chosen commands, dir string) []checks.Result {
+// restoreClean keeps a check such as `eslint --fix` from mending the code that the
+// next one sees.
+func (d *delegation) restoreClean(ctx context.Context) ([]string, error) {
+	names, err := d.clean.Restore(ctx)
+	for i, name := range names {
+		names[i] = workspace.Quote(name)
+	}
+	return names, err
+}
+
+func (d *delegation) runConfined(ctx context.Context, label string, chosen commands, dir string,
+	restore func(context.Context) ([]string, error)) []checks.Result {
 	options := d.checkOptions(d.job, chosen, dir)
+	options.Restore = restore
 	report := options.Progress
 	options.Progress = func(line string) { report(label + line) }
 	options.Confine = &checks.Confinement{

@@ -6,11 +6,14 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"coagent8/execution/delegate"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/internal/text"
+	"coagent8/review"
 	"coagent8/security"
 	"coagent8/sessions"
 	"coagent8/workspace"
@@ -28,6 +31,8 @@ type patchState struct {
 	Passed string `json:"passed,omitempty"`
 	// Unread says that the worker may have edited its checkout since Tree was read.
 	Unread bool `json:"unread,omitempty"`
+	// Gaps names what the worker made and Tree lacks, ready to show.
+	Gaps string `json:"gaps,omitempty"`
 
 	Label string `json:"label"`
 	// Tasks are for the reviewer, redacted, and only as many as fit its prompt.
@@ -60,7 +65,15 @@ func (s *patchState) addTask(task string) {
 
 func (s *patchState) unapplied() bool { return s.Unread || s.Tree != s.Base }
 
-func (s *patchState) passed() bool { return !s.Unread && s.Tree == s.Passed && s.unapplied() }
+func (s *patchState) passed() bool {
+	return !s.Unread && s.Gaps == "" && s.Tree == s.Passed && s.unapplied()
+}
+
+// sameTerms says whether a tree that passed under one state would under the other.
+func (s *patchState) sameTerms(other patchState) bool {
+	return slices.Equal(s.Commands.Checks, other.Commands.Checks) && s.Commands.Prepare == other.Commands.Prepare &&
+		slices.Equal(s.Scope, other.Scope) && s.Reviewer == other.Reviewer
+}
 
 // record reads the worker's checkout, and makes its tree safe from the user's
 // `git gc`. It also returns what no tree can hold.
@@ -70,7 +83,8 @@ func (s *patchState) record(ctx context.Context, repository *workspace.Repositor
 		err = repository.Preserve(ctx, tree)
 	}
 	if err == nil {
-		s.Tree, s.Unread = tree, false
+		_, gaps := review.Omissions(workspace.Change{Unread: unread})
+		s.Tree, s.Unread, s.Gaps = tree, false, text.List(gaps, 10)
 	}
 	return unread, err
 }
@@ -85,6 +99,24 @@ func (c *call) reopenCheckout(ctx context.Context, at site, worker string) (*wor
 	return checkout, err
 }
 
+// catchUp reads what a crash left in the worker's checkout. If it cannot, the tree
+// that was read last must do, or the patch could never be seen, applied or closed.
+func (c *call) catchUp(ctx context.Context, at site, worker string, state *patchState) error {
+	checkout, err := c.reopenCheckout(ctx, at, worker)
+	if err == nil {
+		_, err = state.record(ctx, at.repository, checkout)
+	}
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	cause := "its checkout is gone"
+	if !contract.HasCode(err, contract.SessionInvalid) {
+		cause = "its checkout could not be read: " + text.Clip(contract.AsError(err).Message, 300)
+	}
+	state.Unread, state.Passed, state.Gaps = false, "", "any edit of the worker's last turn ["+cause+"]"
+	return nil
+}
+
 // onPatch runs act under the lease of the outcome's session, with whatever the
 // worker left in its checkout at a crash read in, and saves the state afterwards.
 func (e *Engine) onPatch(ctx context.Context, caller Caller, root string, outcome *result.Result, act func(site, *sessions.Record, *patchState) error) error {
@@ -95,12 +127,12 @@ func (e *Engine) onPatch(ctx context.Context, caller Caller, root string, outcom
 		if err != nil {
 			return err
 		}
-		opened, err := c.openSite(ctx)
+		opened, err := c.openRepository(ctx)
 		if err == nil && state.Unread {
-			var checkout *workspace.Checkout
-			if checkout, err = c.reopenCheckout(ctx, opened, record.Backend); err == nil {
-				_, err = state.record(ctx, opened.repository, checkout)
-			}
+			err = c.catchUp(ctx, opened, record.Backend, &state)
+		}
+		if state.Gaps != "" {
+			outcome.Warn("The patch lacks " + state.Gaps)
 		}
 		if err == nil {
 			err = act(opened, record, &state)
@@ -149,12 +181,16 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 	return e.onSession(ctx, caller, request.SessionRequest, func(ctx context.Context, root, handle string) (*result.Result, error) {
 		outcome := &result.Result{Handle: handle}
 		return outcome, e.onPatch(ctx, caller, root, outcome, func(at site, record *sessions.Record, state *patchState) error {
+			// Even an apply that is then refused must not leave half of an earlier one.
+			if err := at.repository.Recover(ctx, e.journal(root)); err != nil {
+				return err
+			}
 			switch outcome.Applied = new(state.Former != ""); {
 			case !state.unapplied() && state.Former != "":
 				outcome.Answer = "The patch was applied before. Nothing has changed."
 				return nil
 			case !state.unapplied():
-				outcome.Answer, outcome.Negative = "There is nothing to apply: the worker changed no file.", true
+				outcome.Answer, outcome.Negative = "There is nothing to apply: the patch is empty.", true
 				return nil
 			case !state.passed() && !request.Force:
 				return contract.Errorf(contract.PolicyDenied, "The outcome of %s is not `passed`, so nothing was applied. "+

@@ -60,9 +60,10 @@ func (e *Engine) SessionResult(ctx context.Context, caller Caller, request Sessi
 // a patch that has not been applied.
 func (e *Engine) CloseSession(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
 	return e.onSession(ctx, caller, request, func(ctx context.Context, root, handle string) (*result.Result, error) {
+		read := &result.Result{Handle: handle}
 		if record := e.jobs.Peek(root, handle); record.Unapplied {
 			// This reads in what a crash left in the checkout.
-			err := e.onPatch(ctx, caller, root, &result.Result{Handle: handle}, func(_ site, _ *sessions.Record, state *patchState) error {
+			err := e.onPatch(ctx, caller, root, read, func(_ site, _ *sessions.Record, state *patchState) error {
 				if request.DeleteHistory {
 					state.Tasks = nil
 				}
@@ -72,7 +73,11 @@ func (e *Engine) CloseSession(ctx context.Context, caller Caller, request Sessio
 				return nil, err
 			}
 		}
-		return e.jobs.Close(ctx, root, handle, request.DeleteHistory)
+		outcome, err := e.jobs.Close(ctx, root, handle, request.DeleteHistory)
+		if err == nil {
+			outcome.Warn(read.Warnings...)
+		}
+		return outcome, err
 	})
 }
 

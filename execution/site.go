@@ -20,9 +20,18 @@ type site struct {
 
 func (s site) workerFolder() string { return filepath.Join(s.kept, sessions.CheckoutsFolder, "work") }
 
-// openSite keeps the Git objects that we make with the session, where a later
-// call finds them.
+// openSite is for a call that only reads, and so cannot roll back half an apply.
 func (c *call) openSite(ctx context.Context) (site, error) {
+	if workspace.HalfApplied(c.engine.journal(c.workspace.Root)) {
+		c.warnings = append(c.warnings, "An apply to this workspace has not finished, so its files may hold part of a patch. "+
+			"If it was cut short, run `coagent8 apply` on it again, which first puts every file back.")
+	}
+	return c.openRepository(ctx)
+}
+
+// openRepository keeps the Git objects that we make with the session, where a
+// later call finds them.
+func (c *call) openRepository(ctx context.Context) (site, error) {
 	scratch, err := storage.NewScratch(c.engine.paths.State("scratch"))
 	if err != nil {
 		return site{}, turn.NoScratch(err)

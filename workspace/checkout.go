@@ -33,7 +33,7 @@ type Checkout struct {
 
 // checkoutRecord is written last, so a checkout without one is unfinished.
 type checkoutRecord struct {
-	// Origin is the tree that was checked out first, whose ignore rules count.
+	// Origin is the tree that was checked out first, whose ignore rules alone can hide a file.
 	Origin string `json:"origin"`
 	// Tree is what was written last, and Head a commit of it.
 	Tree string `json:"tree"`
@@ -42,6 +42,8 @@ type checkoutRecord struct {
 	Filters []string `json:"filters,omitempty"`
 	// Smudged has the fingerprints of the files that those filters wrote.
 	Smudged map[string]bool `json:"smudged,omitempty"`
+	// Prepared has the ignored files and folders that the last Reset spared.
+	Prepared map[string]bool `json:"prepared,omitempty"`
 }
 
 // Checkout writes a snapshot's files into dir, replacing whatever is there. The

@@ -86,7 +86,15 @@ var workerCases = []struct{ name, init, before, work, want, path, content string
 	{name: "own configuration", before: firstCommit, work: `git config filter.f.clean 'touch "$HOME/ran"'; git config core.fsmonitor 'touch "$HOME/ran"'; echo '* filter=f' >.gitattributes; echo c >b.txt`, want: "A .gitattributes, M b.txt"},
 	{name: "old ignore rules", before: folders, work: "mkdir -p build gen n/build; touch x.log build/b gen/g d/e/z.o n/build/b; echo k >gen/keep; echo o >z.o; echo f >d/build", want: "A d/build, A gen/keep, A z.o"},
 	{name: "new ignore rules", before: folders, work: "echo '*' >.gitignore; mkdir -p n/m; echo '*' >n/.gitignore; echo n >n/m/n; touch x.log", want: "M .gitignore, A n/.gitignore, A n/m/n"},
-	{name: "ignore rules removed", before: folders, work: "rm .gitignore; touch x.log", want: "D .gitignore"},
+	{name: "ignore rules removed", before: folders, work: "rm .gitignore; touch x.log d/z.o", want: "D .gitignore, A x.log"},
+	{name: "a file un-ignored", before: folders, work: `printf '*.log\n!a.log\nbuild/*\n!build/a\n' >.gitignore; mkdir build; touch a.log b.log; echo a | tee build/a >build/b`, want: "M .gitignore, A a.log, A build/a"},
+	{name: "un-ignored from below", before: folders, work: "mkdir n; echo '!a.log' >n/.gitignore; touch n/a.log n/b.log", want: "A n/.gitignore, A n/a.log"},
+	{name: "a flood un-ignored", before: folders, work: "rm .gitignore; mkdir -p build/x; cd build/x; touch $(seq 201)", want: "D .gitignore, unread build"},
+	{name: "a pipe for rules", before: folders, work: "mkdir n; mkfifo n/.gitignore; touch n/x.log"},
+	{name: "tool caches", before: folders, work: "mkdir .pytest_cache d/__pycache__ .venv venv; touch .pytest_cache/v d/__pycache__/x.pyc .venv/x venv/x; echo '*' >.venv/.gitignore", want: "A venv/x"},
+	{name: "links that hold", before: folders, work: "ln -s ../../a.txt d/e/up; ln -s /dev/null null; ln -s loop loop", want: "A d/e/up, A loop, A null"},
+	{name: "links into the checkout", before: folders, work: `touch x.log; ln -s "$PWD/x.log" l; ln -sf "$PWD.git/gone" b.txt`, want: "unread b.txt, unread l"},
+	{name: "links that climb out", before: folders, work: "ln -s ../../work/a.txt d/l; ln -s . here; ln -s here/../x l", want: "A here, unread d/l, unread l"},
 	{name: "new attributes", before: `echo '$Id$' >i; ` + firstCommit, work: `echo '* ident text working-tree-encoding=UTF-16' >.gitattributes; printf '$Id: x $\r\n' >i`, want: "A .gitattributes, M i", path: "i", content: "$Id: x $\r\n"},
 	{name: "old attributes", before: withCRLF, work: `touch a.txt; printf 'c\r\n' >b.txt`, want: "M b.txt", path: "b.txt", content: "c\n"},
 	{name: "attributes edited", before: withCRLF, work: `printf '* -text\r\n' >.gitattributes; printf 'c\r\n' >b.txt`, want: "M .gitattributes, M b.txt", path: ".gitattributes", content: "* -text\n"},
@@ -135,6 +143,44 @@ func TestResetKeepsWhatItMay(t *testing.T) {
 	must(t, l.Reset(t.Context(), l.base, ResetOptions{KeepIgnored: true}))
 	same(t, "files", l.work.sh("echo * build/*; cat b.txt"), "a.txt b.txt build d nested x.log build/b\nb")
 	same(t, "a.txt is as it was", stateOf(l.Dir, "a.txt") == before, true)
+}
+
+func TestWhatPrepareMadeStaysOutOfThePatch(t *testing.T) {
+	l := lend(t, folders)
+	l.work.sh("mkdir build env; touch build/b x.log env/python; printf '# by a tool\\n*\\n' >env/.gitignore")
+	must(t, l.Reset(t.Context(), l.base, ResetOptions{KeepIgnored: true}))
+	var err error
+	l.Checkout, err = l.later().OpenCheckout(t.Context(), l.Dir)
+	must(t, err)
+	l.work.sh("test -f env/python; touch env/more")
+	_, got := l.readBack()
+	same(t, "the change", got, "")
+	l.work.sh("rm .gitignore env/.gitignore; touch own.log")
+	_, got = l.readBack()
+	same(t, "without the rules", got, "D .gitignore, A own.log, unread build, unread env, unread x.log")
+}
+
+func TestRestorePutsBackOnlyTrackedFiles(t *testing.T) {
+	for work, want := range map[string]string{
+		":": "",
+		"echo c >b.txt; chmod +x a.txt; rm d/x; chmod a-w d":       "a.txt b.txt d/x",
+		"rm a.txt b.txt; mkfifo a.txt; mkdir b.txt; touch b.txt/x": "a.txt b.txt",
+		`rm -r d; ln -s "$HOME/out" d`:                             "d/.gitignore d/e/y d/x",
+		"echo '* -text' >.gitattributes; echo c | tee '#' >1.f":    "# .gitattributes 1.f",
+	} {
+		l := lend(t, outside+`git config filter.f.clean 'tr a-z A-Z'; git config filter.f.smudge 'tr A-Z a-z'
+			printf '* text eol=crlf\n*.f filter=f\n' >.gitattributes; echo one | tee '#' >1.f; `+folders)
+		l.work.sh("mkdir build; touch build/b new .git/kept")
+		before, home := filesOf(l.work), world.Digest(t, l.user.env.Home())
+		l.work.sh(work)
+		restored, err := l.Restore(t.Context())
+		must(t, err)
+		same(t, work, strings.Join(restored, " "), want)
+		same(t, "files after "+work, filesOf(l.work), before)
+		same(t, "drift", drifted(t)(l.Drift(t.Context())), "A new")
+		same(t, "files outside", world.Digest(t, l.user.env.Home()), home)
+		l.work.sh("test -f .git/kept")
+	}
 }
 
 func TestALinkForTheCheckoutIsNotFollowed(t *testing.T) {

@@ -13,11 +13,18 @@ import (
 	"coagent8/storage"
 )
 
+// HalfApplied says whether an apply has begun to write, and has neither ended nor
+// been rolled back. It may still be running.
+func HalfApplied(journal string) bool {
+	_, err := os.Lstat(filepath.Join(journal, journalRecord))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 // Recover rolls back an apply that a crash interrupted, if there was one. Files
 // that the user has edited since stay as they are, and are reported, once, as
 // APPLY_CONFLICT.
 func (r *Repository) Recover(ctx context.Context, journal string) error {
-	if _, err := os.Lstat(filepath.Join(journal, journalRecord)); errors.Is(err, fs.ErrNotExist) {
+	if !HalfApplied(journal) {
 		return nil
 	}
 	j, err := openJournal(ctx, journal, r.root)

@@ -16,7 +16,7 @@ import (
 // Drift lists, by Status and Path, how the checkout now differs from the tree
 // that was written there last.
 func (c *Checkout) Drift(ctx context.Context) (files []File, err error) {
-	err = c.inspect(ctx, false, func(s *survey) error {
+	err = c.inspect(ctx, surveyOptions{}, func(s *survey) error {
 		for status, names := range map[Status][]string{Added: s.added, Modified: s.modified, Deleted: s.deleted} {
 			for _, name := range names {
 				files = append(files, File{Status: status, Path: name})
@@ -39,10 +39,11 @@ func (c *Checkout) Drift(ctx context.Context) (files []File, err error) {
 }
 
 // ReadBack stores the checkout's files as a tree, and names what no tree can
-// carry. Ignored files are left out. Only the ignore rules and attributes that
-// were checked out count, so nothing written there since can hide a file.
+// carry. It leaves out the caches of well-known tools, and what both the first
+// tree's rules and the present ones ignore. Only the attributes that were checked
+// out count. So no rule written there since can hide a file.
 func (c *Checkout) ReadBack(ctx context.Context) (tree string, unread []Gap, err error) {
-	err = c.inspect(ctx, false, func(s *survey) (err error) {
+	err = c.inspect(ctx, surveyOptions{}, func(s *survey) (err error) {
 		if tree, err = s.writeTree(ctx); err == nil {
 			unread = s.gaps
 		}
@@ -110,7 +111,11 @@ func (s *survey) writeTree(ctx context.Context) (string, error) {
 // leaveOut says whether a changed file cannot be stored, and notes why.
 func (s *survey) leaveOut(name string) bool {
 	if !s.present[name].IsRegular() {
-		return false
+		fault := s.linkFault(name)
+		if fault != "" {
+			s.gaps = append(s.gaps, Gap{name, fault})
+		}
+		return fault != ""
 	}
 	if _, tracked := s.tracked[name]; !tracked && stateOf(s.Dir, name).size > maxUntracked {
 		s.gaps = append(s.gaps, Gap{name, "a new file over 10 MiB"})

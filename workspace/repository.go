@@ -37,8 +37,8 @@ type OpenOptions struct {
 	MaxDiff int
 }
 
-// Repository reads a user's repository and never writes to it. Its methods are
-// safe for concurrent use.
+// Repository reads a user's repository. Only Apply and Recover write to its work
+// tree, and nothing writes to its .git. Its methods are safe for concurrent use.
 type Repository struct {
 	layout
 	// user has the user's ignore rules, filters and line ends, but our object

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"path"
 	"slices"
 
 	"coagent8/storage"
@@ -12,13 +13,13 @@ import (
 
 // ResetOptions adjust Reset.
 type ResetOptions struct {
-	// KeepIgnored spares ignored files and nested repositories.
+	// KeepIgnored spares ignored files, folders that ignore themselves, and nested
+	// repositories. ReadBack never stores those files, whatever becomes of the rules.
 	KeepIgnored bool
 }
 
 // Reset makes the folder hold exactly a tree, whatever was done to it, and gives
-// it a new .git. It rewrites only what differs. The ignore rules stay those of
-// the first tree.
+// it a new .git. It rewrites only what differs.
 func (c *Checkout) Reset(ctx context.Context, tree string, options ResetOptions) error {
 	r := c.repository
 	if err := r.checkTrees(tree); err != nil {
@@ -37,7 +38,8 @@ func (c *Checkout) Reset(ctx context.Context, tree string, options ResetOptions)
 			return err
 		}
 	}
-	if err := c.inspect(ctx, true, func(s *survey) error { return s.rewrite(ctx, tree, wanted, options) }); err != nil {
+	how := surveyOptions{unlock: true, adopt: options.KeepIgnored}
+	if err := c.inspect(ctx, how, func(s *survey) error { return s.rewrite(ctx, tree, wanted, options) }); err != nil {
 		return err
 	}
 	c.record.Tree, c.record.Head = tree, head
@@ -50,7 +52,9 @@ func (s *survey) rewrite(ctx context.Context, tree string, wanted listing, optio
 		return err
 	}
 	stale = slices.Concat(stale, s.modified, s.added, s.litter)
-	if !options.KeepIgnored {
+	if s.record.Prepared = nil; options.KeepIgnored {
+		s.record.Prepared = setOf(s.ignored)
+	} else {
 		stale = slices.Concat(stale, s.ignored, s.nested)
 	}
 	for name, mode := range s.present {
@@ -72,7 +76,39 @@ func (s *survey) rewrite(ctx context.Context, tree string, wanted listing, optio
 		_, present := s.present[name]
 		return present
 	})
-	if _, err := s.control(s.Dir).with("GIT_INDEX_FILE", s.index).onPaths(ctx, missing, "checkout-index", "--force", "--index"); err != nil {
+	return s.writeOut(ctx, missing)
+}
+
+// Restore puts back the files of the tree that were changed or deleted, and lists
+// them. Whatever else is there stays, .git included, unless it is in their way.
+func (c *Checkout) Restore(ctx context.Context) (restored []string, err error) {
+	err = c.inspect(ctx, surveyOptions{unlock: true}, func(s *survey) error {
+		special := slices.DeleteFunc(s.litter, func(name string) bool { return s.tracked[name].id == "" || s.present[name].IsDir() })
+		restored = slices.Sorted(slices.Values(slices.Concat(s.modified, s.deleted, special)))
+		// Git converts a file by the attributes that it finds on disk.
+		var attributes, others []string
+		for _, name := range restored {
+			if path.Base(name) == attributesFile {
+				attributes = append(attributes, name)
+			} else {
+				others = append(others, name)
+			}
+		}
+		return s.writeOut(ctx, slices.Concat(attributes, others))
+	})
+	if err != nil || len(restored) == 0 {
+		return nil, err
+	}
+	if _, err := c.smudge(ctx); err != nil {
+		return nil, err
+	}
+	return restored, c.saveRecord()
+}
+
+// writeOut writes files of the survey's index in order, and makes that index ours.
+// Git replaces a link that stands for a folder, and does not follow it.
+func (s *survey) writeOut(ctx context.Context, names []string) error {
+	if _, err := s.control(s.Dir).with("GIT_INDEX_FILE", s.index).onPaths(ctx, names, "checkout-index", "--force", "--index"); err != nil {
 		return err
 	}
 	next := s.controlPath("index.next")

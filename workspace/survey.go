@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"coagent8/storage"
 )
@@ -25,8 +24,7 @@ type survey struct {
 	*Checkout
 	// scratch holds a copy of our index, so that a kill leaves no lock behind.
 	scratch, index string
-	// unlock gives us back the rights to each folder before it is read.
-	unlock  bool
+	surveyOptions
 	tracked listing
 	parents map[string]bool
 	// present are the tracked and the new files, reached without following a link.
@@ -38,13 +36,20 @@ type survey struct {
 	// ignored, nested and litter are other paths, and may be whole folders.
 	ignored, nested, litter []string
 	// folders has parents before their children.
-	folders  []string
-	gaps     []Gap
-	hasRules bool
+	folders []string
+	gaps    []Gap
+	rules   ignoreRules
+}
+
+type surveyOptions struct {
+	// unlock gives us back the rights to each folder before it is read.
+	unlock bool
+	// adopt takes every new folder that ignores itself for an ignored one.
+	adopt bool
 }
 
 // inspect surveys the checkout, and hands the result to use.
-func (c *Checkout) inspect(ctx context.Context, unlock bool, use func(*survey) error) error {
+func (c *Checkout) inspect(ctx context.Context, options surveyOptions, use func(*survey) error) error {
 	if _, err := os.Stat(c.controlPath("index")); err != nil || !isRealFolder(c.Dir) {
 		return c.gone()
 	}
@@ -54,7 +59,7 @@ func (c *Checkout) inspect(ctx context.Context, unlock bool, use func(*survey) e
 	}
 	defer func() { _ = storage.RemoveTree(scratch) }() // It goes with the call's folder at the latest.
 	s := &survey{
-		Checkout: c, scratch: scratch, index: filepath.Join(scratch, "index"), unlock: unlock,
+		Checkout: c, scratch: scratch, index: filepath.Join(scratch, "index"), surveyOptions: options,
 		parents: map[string]bool{}, present: map[string]fs.FileMode{}, sameContent: map[string]bool{},
 	}
 	if err := copyIfPresent(c.controlPath("index"), s.index); err != nil {
@@ -107,6 +112,7 @@ func (s *survey) walk(ctx context.Context) error {
 		}
 		strangers = next
 	}
+	s.withholdExposed()
 	return context.Cause(ctx)
 }
 
@@ -133,6 +139,9 @@ func (s *survey) read(folder string) (strangers []stranger) {
 		info, err := found.Info()
 		file, tracked := s.tracked[name]
 		isFolder := found.Type() == fs.ModeDir
+		if found.Name() == ignoreFile && found.Type().IsRegular() {
+			s.rules.found = append(s.rules.found, name)
+		}
 		switch {
 		case name == ".git":
 		case err != nil:
@@ -165,41 +174,6 @@ func (s *survey) readSubmodule(name string, mode fs.FileMode) {
 	} else {
 		s.litter = append(s.litter, name)
 	}
-}
-
-// ignoredAmong asks Git in a folder that has only the first tree's ignore files.
-func (s *survey) ignoredAmong(ctx context.Context, strangers []stranger) (map[string]bool, error) {
-	rules := filepath.Join(s.scratch, "rules")
-	if !s.hasRules {
-		origin, err := s.repository.bare.listTree(ctx, s.record.Origin)
-		if err != nil {
-			return nil, err
-		}
-		if err := s.extract(ctx, origin.named(".gitignore"), rules); err != nil {
-			return nil, err
-		}
-		s.hasRules = true
-	}
-	paths := make([]string, len(strangers))
-	for i, found := range strangers {
-		// The prefix keeps a name like :(x) from being read as a pattern.
-		paths[i] = "./" + found.path
-		// Git looks on disk to learn whether a rule for folders applies.
-		if standIn := filepath.Join(rules, found.path); found.mode.Type() == fs.ModeDir {
-			_ = os.MkdirAll(standIn, 0o700) // Only an ignore file can be in the way.
-		} else if isRealFolder(standIn) {
-			_ = os.RemoveAll(standIn) // No rule inside it can apply any more.
-		}
-	}
-	output, err := s.control(rules).onPaths(ctx, paths, "check-ignore", "--no-index")
-	if err != nil && !matchedNothing(err) {
-		return nil, err
-	}
-	ignored := map[string]bool{}
-	for _, name := range nulSeparated(output) {
-		ignored[strings.TrimPrefix(name, "./")] = true
-	}
-	return ignored, nil
 }
 
 // extract writes files into a new folder, as they are stored.

@@ -1,5 +1,5 @@
-// Package workspace decides which folder a call is about, and reads that
-// folder's state without changing it.
+// Package workspace decides which folder a call is about, reads that folder's
+// state, and applies a patch to it.
 package workspace
 
 import (

@@ -54,10 +54,11 @@ type Steps interface {
 type Order struct {
 	Prompt string
 	Scope  Scope
-	// Idle are the trees that count as no change.
-	Idle      []string
-	Reviewed  bool
-	MaxRounds int
+	// Base and Passed are the trees that need no judging. Start is the one that the
+	// call before left.
+	Base, Passed, Start string
+	Reviewed            bool
+	MaxRounds           int
 }
 
 // Report is what the loop observed of the last change.
@@ -91,11 +92,11 @@ func Run(ctx context.Context, steps Steps, order Order) Report {
 		}
 		before, seen := judged[work.Tree]
 		report = Report{FixRounds: round, Work: work, Checks: before.Checks, Opinions: before.Opinions}
-		switch idle := slices.Contains(order.Idle, work.Tree) && len(work.Change.Unread) == 0; {
+		switch idle := (work.Tree == order.Base || work.Tree == order.Passed) && len(work.Change.Unread) == 0; {
 		case worked != nil:
 			return report.stop(worked)
 		case idle && round == 0:
-			return report.end(NoChanges, "the worker changed no file")
+			return report.end(NoChanges, order.whyIdle(work.Tree))
 		case idle || seen && slices.Equal(work.Change.Unread, before.Work.Change.Unread):
 			return report.end(Stalled, append([]string{"the last round brought nothing new"}, before.Reasons...)...)
 		}
@@ -107,6 +108,17 @@ func Run(ctx context.Context, steps Steps, order Order) Report {
 		if judged[work.Tree] = report; report.Opinions != nil {
 			findings = review.Merge(report.Opinions)
 		}
+	}
+}
+
+func (o Order) whyIdle(tree string) string {
+	switch tree {
+	case o.Start:
+		return "the worker changed no file"
+	case o.Base:
+		return "the worker undid its earlier changes, so the patch is empty"
+	default:
+		return "the worker went back to the patch that had passed"
 	}
 }
 

@@ -54,6 +54,9 @@ type Result struct {
 	Data any `json:"-"`
 	// from is where in Body the text starts.
 	from int
+	// summed says that Absorb has run, and unmetered that a turn it counted
+	// answered without giving its usage.
+	summed, unmetered bool
 }
 
 // Price is the list price of the model that ran.
@@ -101,8 +104,10 @@ func (r *Result) Warn(warnings ...string) {
 }
 
 // Absorb counts a turn in the result of the work that it was part of. The first
-// turn names the backend, and the first to say so the model.
+// turn names the backend, and the first to say so the model. A turn that answered
+// with no usage was not free: it makes the cost of the whole unknown.
 func (r *Result) Absorb(turn *Result) {
+	r.summed, r.unmetered = true, r.lacksUsage() || turn.lacksUsage()
 	if r.Backend = cmp.Or(r.Backend, turn.Backend); r.Backend == turn.Backend && r.Model == "" {
 		r.Model, r.Price = turn.Model, cmp.Or(turn.Price, r.Price)
 	}
@@ -118,6 +123,13 @@ func (r *Result) Absorb(turn *Result) {
 		}
 		r.Usage = sum
 	}
+	if r.unmetered && r.Usage != nil {
+		r.Usage = &Usage{Usage: r.Usage.Usage}
+	}
+}
+
+func (r *Result) lacksUsage() bool {
+	return r.unmetered || !r.summed && r.Backend != "" && r.Answer != "" && r.Usage == nil
 }
 
 // Unsaved records that the session could not be saved or released.

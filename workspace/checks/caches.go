@@ -3,6 +3,7 @@ package checks
 import (
 	"cmp"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -118,9 +119,16 @@ type needs map[string]bool
 
 func surveyNeeds(options Options) needs {
 	found := needs{}
-	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\n;&|()/'\"", r) }
-	for word := range strings.FieldsFuncSeq(options.Prepare+" "+strings.Join(options.Commands, " "), isSeparator) {
-		found[word] = true
+	lines := strings.NewReplacer("'", "", `"`, "").Replace(options.Prepare + "\n" + strings.Join(options.Commands, "\n"))
+	for command := range strings.FieldsFuncSeq(lines, func(r rune) bool { return strings.ContainsRune("\n;&|()", r) }) {
+		words := strings.Fields(command)
+		program := slices.IndexFunc(words, func(word string) bool { return !strings.Contains(word, "=") })
+		for i, word := range words {
+			// A path such as $HOME/go names a tool only where a program can be meant.
+			if folder, name := path.Split(word); folder == "" || i == program || strings.HasSuffix(folder, "bin/") {
+				found[name] = true
+			}
+		}
 	}
 	found.addNames(options.Dir, 2)
 	return found

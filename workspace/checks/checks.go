@@ -67,6 +67,9 @@ type Options struct {
 	Progress func(string)
 	// Confine, if set, limits where Prepare and Commands may write.
 	Confine *Confinement
+	// Restore, if set, runs after Prepare and after each command. It puts back the
+	// files under test, and names those that had changed, ready to show.
+	Restore func(context.Context) ([]string, error)
 
 	limits limits
 }
@@ -92,17 +95,41 @@ func run(ctx context.Context, options Options) []Result {
 		_, note := interruption(ctx)
 		return unprepared(notRun(options.Prepare, note), nil)
 	}
+	var afterPrepare string
+	var spoiled error
 	if options.Prepare != "" && ctx.Err() == nil {
 		options.announce("preparing: ", options.Prepare)
 		if prepared := execute(ctx, options, options.Prepare); prepared.Status != Pass {
 			return unprepared(prepared, options.Commands)
 		}
+		afterPrepare, spoiled = options.restore(ctx, "Prepare")
 	}
 	results := make([]Result, len(options.Commands))
 	for i, command := range options.Commands {
+		if spoiled != nil && ctx.Err() == nil {
+			results[i] = notRun(command, "The files under test could not be put back after the command before: "+contract.AsError(spoiled).Message)
+			continue
+		}
 		results[i] = check(ctx, options, command)
+		var afterCheck string
+		afterCheck, spoiled = options.restore(ctx, "It")
+		results[i].addNote(afterPrepare)
+		results[i].addNote(afterCheck)
+		afterPrepare = ""
 	}
 	return results
+}
+
+// restore returns a sentence about what it put back, if anything.
+func (o Options) restore(ctx context.Context, who string) (string, error) {
+	if o.Restore == nil || ctx.Err() != nil {
+		return "", nil
+	}
+	names, err := o.Restore(ctx)
+	if len(names) == 0 {
+		return "", err
+	}
+	return security.Clean(who + " changed tracked files, which were put back: " + text.List(names, 5) + "."), err
 }
 
 func check(ctx context.Context, options Options, command string) Result {

@@ -210,6 +210,9 @@ func mentionsDenial(output string) bool {
 }
 
 func (r *Result) addNote(sentence string) {
+	if sentence == "" {
+		return
+	}
 	if r.Note != "" {
 		sentence = strings.TrimSuffix(r.Note, ".") + ". " + sentence
 	}
