@@ -84,6 +84,9 @@ func (a *app) diffCommand() *cobra.Command {
 			default:
 				a.write(os.Stdout, string(patch))
 			}
+			if !a.json && len(outcome.Warnings) > 0 && outcome.Error == nil {
+				fmt.Fprintln(os.Stderr, (&result.Result{Warnings: outcome.Warnings}).Text())
+			}
 		},
 	}
 	workspaceFlag(command, &request.Workspace)

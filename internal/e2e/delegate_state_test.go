@@ -31,6 +31,7 @@ func TestALinkToTheWorkersOwnFilePassesNoCheck(t *testing.T) {
 	works(w, `echo 'limit = 10' > real.local; ln -sf "$PWD/real.local" app.txt; touch new.txt`)
 	got := delegates(t, w, "out_of_scope", "--max-rounds", "0", "--check", limitIsTen)
 	exits(t, w.Run("diff", "--json", got.Handle), 0, "The patch lacks app.txt [a link into")
+	contains(t, w.Run("diff", got.Handle).Stderr, "Warning: The patch lacks app.txt")
 	exits(t, w.Run("apply", "--force", got.Handle), 0, "The patch lacks app.txt [a link into")
 	equal(t, "status", w.Git("status", "--short"), "?? new.txt")
 }
