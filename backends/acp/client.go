@@ -66,11 +66,17 @@ func (b backend) start(ctx context.Context, cli backends.CLI, options wire.Optio
 func (c *client) initialize(ctx context.Context) error {
 	waiting, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	defer time.AfterFunc(c.bannerPatience, func() {
-		if c.conn.Stray() != "" {
-			giveUp(c.notAnAgent())
+	go func() {
+		for waiting.Err() == nil {
+			select {
+			case <-waiting.Done():
+			case <-time.After(c.bannerPatience):
+				if c.conn.Stray() != "" {
+					giveUp(c.notAnAgent())
+				}
+			}
 		}
-	}).Stop()
+	}()
 	err := c.call(waiting, sdk.AgentMethodInitialize, sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber, ClientInfo: &sdk.Implementation{Name: "coagent8", Version: "1"},
 	}, &c.agent)
@@ -185,7 +191,7 @@ func (c *client) serve(m message) error {
 // abort does nothing after conn.Finish.
 func (c *client) abort(grace time.Duration) {
 	running := c.progress
-	if c.progress = nil; running == nil || c.open == nil {
+	if c.progress = nil; running == nil || c.open == nil || forgetsOnCancel(running.turn) {
 		c.conn.Abort(grace, nil)
 		return
 	}

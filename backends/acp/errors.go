@@ -41,7 +41,7 @@ func (c *client) explainAs(err error, code contract.Code, step string) error {
 		code, advice = contract.RateLimited, "has reached a usage limit. Wait for the reset, or choose another model or backend."
 	case refusal.Code == codeAuthRequired || refusal.Code == http.StatusUnauthorized || has("api key not valid", "invalid api key", "authentication required"):
 		code, advice = contract.AuthRequired, "is signed out, or its login was rejected. "+c.loginHint()
-	case code != contract.SessionInvalid && (refusal.Code == http.StatusNotFound || has("model not found", "unknown model")):
+	case code != contract.SessionInvalid && (refusal.Code == http.StatusNotFound || has("model") && has("not found", "unknown model")):
 		code, advice = contract.ModelUnavailable, "cannot run that model. Choose one that `coagent8 models` lists."
 	}
 	return contract.Errorf(code, "%s %s It said: %s", c.title(), advice, wire.Excerpt(said))

@@ -86,6 +86,13 @@ func geminiProfile(cli backends.CLI, turn backends.Turn) (backends.CLI, []string
 	return cli, []string{flagPolicy, file}, nil
 }
 
+// forgetsOnCancel holds for Gemini CLI. session/cancel takes the whole turn out of
+// its history, and its next start deletes a conversation that is left empty. After
+// SIGTERM the prompt is still there, and the turn can be continued.
+func forgetsOnCancel(turn backends.Turn) bool {
+	return slices.Contains(turn.Probe.Features, featureGemini)
+}
+
 // geminiWithKey is for a resume that was refused as signed out. With a key and
 // no chosen way to sign in, Gemini CLI opens a session but will not load one,
 // unless it is given a base URL. So it gets the one that it uses anyway. The

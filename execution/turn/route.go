@@ -157,6 +157,8 @@ func (p Planner) whyNone(statuses []Status, want Want, has func(Status, string) 
 	for _, backend := range p.backends() {
 		if traits := backend.Traits(); want.Enforced && !traits.Enforced && p.allowed(traits.ID) {
 			fmt.Fprintf(&lines, "\n- Name the backend %s, if it is installed. It is never chosen to write, since nothing confirms its limits.", traits.ID)
+		} else if p.allowed(traits.ID) && !p.routable(traits) {
+			fmt.Fprintf(&lines, "\n- Name the backend %s. It is chosen unnamed only if routing.allowedBackends lists it.", traits.ID)
 		}
 	}
 	summary.Message = "No backend is ready. One of these is enough:" + lines.String()

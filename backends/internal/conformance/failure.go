@@ -3,6 +3,7 @@ package conformance
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -114,8 +115,13 @@ func blankAnswerIsAnError(t *testing.T, r *rig) {
 
 func oversizedAnswerIsAnError(t *testing.T, r *rig) {
 	var fragments []string
-	for range 17 {
-		fragments = append(fragments, strings.Repeat("and on, ", contract.MaxAnswer/16/8))
+	for count := 0; len(fragments) < 17; {
+		// Numbered, because Gemini CLI stops a model that repeats itself.
+		var fragment []byte
+		for ; len(fragment) < contract.MaxAnswer/16; count++ {
+			fragment = fmt.Appendf(fragment, "and on, %d ", count)
+		}
+		fragments = append(fragments, string(fragment))
 	}
 	r.script(modelserver.Reply{Fragments: fragments})
 	out := r.ask(t, "Tell me everything.")
