@@ -15,24 +15,12 @@ import (
 func Clients() []string { return []string{"codex", "claude", "agy", "vscode"} }
 
 // folder returns where a client finds the user's skills, or "" with no home.
-// Codex and VS Code both read ~/.agents/skills too; it is avoided, so that a
-// choice for one does not reach the other.
 func (m *Manager) folder(client string) string {
-	var moved, usual string
-	switch client {
-	case "codex":
-		moved, usual = m.env.Get("CODEX_HOME"), ".codex"
-	case "claude":
-		moved, usual = m.env.Get("CLAUDE_CONFIG_DIR"), ".claude"
-	case "agy":
-		usual = filepath.Join(".gemini", "config")
-	case "vscode":
-		usual = ".copilot"
-	}
-	if moved == "" && m.env.Home() == "" {
+	home := Home(m.env, client)
+	if home == "" {
 		return ""
 	}
-	folder := filepath.Join(cmp.Or(m.env.ExpandHome(moved), filepath.Join(m.env.Home(), usual)), "skills")
+	folder := filepath.Join(home, "skills")
 	if absolute, err := filepath.Abs(folder); err == nil {
 		return absolute
 	}
@@ -75,6 +63,9 @@ func (m *Manager) shelf(client string) string {
 
 // clients checks the names, and with none gives the clients that are found.
 func (m *Manager) clients(named []string) ([]string, error) {
+	if err := CheckHomes(m.env); err != nil {
+		return nil, err
+	}
 	if len(named) == 0 {
 		return slices.DeleteFunc(Clients(), func(client string) bool { return !m.found(client) }), nil
 	}

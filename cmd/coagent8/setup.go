@@ -110,7 +110,10 @@ func (a *app) cleanupCommand() *cobra.Command {
 				return removal.Apply(ctx)
 			}
 		}
-		if preview.Next = "Nothing to remove."; len(preview.Changes) > 0 {
+		if preview.Next = "Nothing to remove."; !preview.OK {
+			preview.Next = "Nothing was changed."
+		}
+		if len(preview.Changes) > 0 {
 			line := "coagent8 cleanup"
 			if len(request.Clients) > 0 {
 				line += " --clients=" + strings.Join(strings.Fields(strings.Join(request.Clients, " ")), ",")

@@ -14,7 +14,7 @@ import (
 	"coagent8/storage/config"
 )
 
-const leftAloneAdvice = "A skill that is edited, foreign or unreadable is left alone. To get ours back, move its folder away and run `coagent8 repair`."
+const leftAloneAdvice = "A skill that is edited, foreign or unreadable is left alone. To get ours back, move its folder away and name it to `coagent8 skills install --skills`."
 
 func (a *app) skillsCommand() *cobra.Command {
 	return group(&cobra.Command{
@@ -81,7 +81,11 @@ func skillsStatus(ctx context.Context, manager *skills.Manager, request skills.R
 	}
 	entries = slices.DeleteFunc(entries, func(entry skills.Entry) bool { return !slices.Contains(named, entry.Skill) })
 	rows := [][]string{{"CLIENT", "SKILL", "STATE", "PATH"}}
+	var astray []string
 	for _, entry := range entries {
+		if entry.NeedsRepair() && !slices.Contains(astray, entry.Client) {
+			astray = append(astray, entry.Client)
+		}
 		rows = append(rows, []string{entry.Client, entry.Skill, entry.State, entry.Path})
 	}
 	outcome := &result.Result{Answer: strings.TrimRight(text.Table(rows), "\n"), Data: struct {
@@ -90,8 +94,11 @@ func skillsStatus(ctx context.Context, manager *skills.Manager, request skills.R
 	switch {
 	case len(entries) == 0:
 		outcome.Answer, outcome.Negative = noSkillsClient(), true
-	case slices.ContainsFunc(entries, skills.Entry.NeedsRepair):
-		outcome.Answer += "\n\nRun `coagent8 repair` to bring them in line with your choices."
+	case len(astray) > 0:
+		// Repair passes over a client that is not set up, unless it is named.
+		clients := "--clients=" + strings.Join(astray, ",")
+		outcome.Answer += "\n\nRun `coagent8 repair " + clients + "` to bring them in line with your choices; it also registers the server.\n" +
+			"To get every skill and no server, run `coagent8 skills install " + clients + "`."
 		outcome.Negative = true
 	}
 	return outcome, nil

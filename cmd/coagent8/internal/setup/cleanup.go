@@ -81,6 +81,7 @@ func (r *run) unregisterAll() {
 			r.report.Hosts = append(r.report.Hosts, row)
 		}
 	}
+	r.nameOtherHomes(true)
 	slices.SortFunc(folders, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, folder := range folders {
 		if info, err := os.Lstat(folder); err == nil && info.IsDir() {
@@ -93,32 +94,27 @@ func (r *run) unregisterAll() {
 // unregister also returns the files that now hold nothing of ours.
 func (r *run) unregister(h host) (row Host, done []string) {
 	var whose ownership
-	var recordsLost bool
+	var found entry
 	remove := func(before content, rec *record) (content, error) {
 		raw, err := h.format.get(before.data)
 		if err != nil {
 			return before, err
 		}
-		if _, whose = judge(raw, rec.Programs, r.program.path); whose != ours {
+		if found, whose = judge(raw, rec.Programs, r.program.path); whose != ours {
 			return before, nil
 		}
-		recordsLost = !rec.known
 		data, err := h.format.remove(before.data, rec.Parents)
 		return rec.undo(before, data), err
 	}
 	changed, err := r.revise(h.id, h.file, "remove the server", remove)
 	if row, stopped := r.obstacle(h, whose, err); stopped {
-		return row, nil
-	}
-	done = []string{h.file}
-	if h.rules.file != "" {
-		withdrawn, err := r.revise(h.id, h.rules.file, "remove the tools' rules", h.rules.withdraw(recordsLost))
-		if changed = changed || withdrawn; err != nil {
-			r.fileProblem(h, h.rules.file, err)
-		} else {
-			done = append(done, h.rules.file)
+		if row.State == editedEntry {
+			_, done = r.withdrawRules(h, found, whose)
 		}
+		return row, done
 	}
+	withdrawn, done := r.withdrawRules(h, found, whose)
+	changed, done = changed || withdrawn, append(done, h.file)
 	row = Host{Client: h.id, File: h.file, State: notSetUp}
 	if changed || r.request.DryRun && exists(r.recordPath(h.file)) {
 		if row.State = removed; r.request.DryRun {

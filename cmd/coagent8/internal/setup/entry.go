@@ -17,7 +17,9 @@ const (
 	// alone tells whether setup wrote it and whether it was edited since. It sits
 	// in env because hosts drop keys that they do not know.
 	sealVariable = "COAGENT8_SETUP"
-	approved     = "approve"
+	// rulesVariable lists the permission rules that setup added, for when our records are gone.
+	rulesVariable = "COAGENT8_SETUP_RULES"
+	approved      = "approve"
 )
 
 // entry has the keys that setup writes for any host. Every seal that was ever
@@ -48,6 +50,8 @@ func (e entry) seal() string {
 	delete(e.Env, sealVariable)
 	return digest(e.canonical())[:16]
 }
+
+func (e entry) rules() []string { return strings.Fields(e.Env[rulesVariable]) }
 
 func (e entry) canonical() []byte {
 	data, _ := json.Marshal(e) // The type has nothing that can fail.
@@ -100,20 +104,15 @@ func judge(raw json.RawMessage, programs []string, self string) (entry, ownershi
 }
 
 // wanted returns the entry that h should have in the place of old, which is ours or empty.
-func (r *run) wanted(h host, old entry) entry {
+// rules are those that will be ours.
+func (r *run) wanted(h host, old entry, rules []string) entry {
 	e := h.base
-	e.Command, e.Env = r.program.path, map[string]string{}
-	// Repair may run in another shell than setup did, and must not forget what setup saw.
-	if r.mending {
-		maps.Copy(e.Env, old.Env)
-		e.EnvVars = old.EnvVars
-	}
-	// A host started from a desktop has none of the shell's variables.
-	for own, path := range map[string]string{"DIR": r.paths.Data, "CONFIG": r.paths.File} {
-		if r.Env.Own(own) != "" {
-			e.Env["COAGENT8_"+own] = path
-		}
-	}
+	e.Command, e.Env, e.EnvVars = r.program.path, map[string]string{}, old.EnvVars
+	// This may be another shell than the first setup had, and what that saw must stay.
+	maps.Copy(e.Env, old.Env)
+	maps.Copy(e.Env, r.pinned)
+	e.Env[rulesVariable] = strings.Join(slices.Sorted(slices.Values(rules)), " ")
+	maps.DeleteFunc(e.Env, func(_, value string) bool { return value == "" })
 	if h.filtersEnv {
 		e.EnvVars = slices.Compact(slices.Sorted(slices.Values(append(r.forwarded(), e.EnvVars...))))
 	}

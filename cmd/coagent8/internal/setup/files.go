@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"coagent8/storage"
 )
@@ -66,8 +67,8 @@ func (r *run) reviseOnce(client, path, action string, next revision) (bool, erro
 		return false, err
 	}
 	if after.equal(before) {
-		if rec.known && !old.known && !r.request.DryRun {
-			err = r.saveRecord(rec) // A lost record was made anew.
+		if rec.known && (!old.known || !slices.Equal(rec.Rules, old.Rules)) && !r.request.DryRun {
+			err = r.saveRecord(rec) // A lost record was made anew, or a rule is ours no more.
 		}
 		return false, err
 	}

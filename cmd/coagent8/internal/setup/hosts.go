@@ -13,6 +13,7 @@ import (
 	"coagent8/internal/contract"
 	"coagent8/internal/proc"
 	"coagent8/security"
+	"coagent8/skills"
 )
 
 const (
@@ -27,6 +28,8 @@ type host struct {
 	// file holds the host's servers, in format.
 	file   string
 	format format
+	// movedBy is the variable, if any, that names one of the folders around file.
+	movedBy string
 	// traces are files and folders that show the host to be installed, as does command on PATH.
 	traces  []string
 	command string
@@ -58,9 +61,10 @@ func serving(patience time.Duration) []string {
 // Codex would start no thread at all.
 func codexHost(env security.Env) host {
 	const patience = 29 * time.Minute
-	home := cmp.Or(folderIn(env, "CODEX_HOME"), filepath.Join(env.Home(), ".codex"))
+	home := skills.Home(env, "codex")
 	return host{
 		id: "codex", file: filepath.Join(home, "config.toml"), format: tomlFormat{}, traces: []string{home},
+		movedBy: skills.HomeVariable("codex"),
 		base: entry{
 			Args: serving(patience), ToolTimeoutSec: (patience + margin).Seconds(),
 			OmitToolsFrom: []string{"deferred", "code_mode"},
@@ -74,8 +78,8 @@ func codexHost(env security.Env) host {
 func claudeHost(env security.Env) host {
 	// No call lasts longer. The entry's limit outranks a low MCP_TOOL_TIMEOUT.
 	const patience = 4 * time.Hour
-	custom := folderIn(env, "CLAUDE_CONFIG_DIR")
-	folder, file := cmp.Or(custom, filepath.Join(env.Home(), ".claude")), filepath.Join(cmp.Or(custom, env.Home()), ".claude.json")
+	folder, movedBy := skills.Home(env, "claude"), skills.HomeVariable("claude")
+	file := filepath.Join(cmp.Or(env.Get(movedBy), env.Home()), ".claude.json")
 	rules := func(tools ...string) []string {
 		for n, tool := range tools {
 			tools[n] = "mcp__" + serverName + "__" + tool
@@ -83,50 +87,50 @@ func claudeHost(env security.Env) host {
 		return tools
 	}
 	return host{
-		id: "claude", file: file, format: jsonFormat{"mcpServers"}, traces: []string{folder, file},
+		id: "claude", file: file, format: jsonFormat{"mcpServers"}, traces: []string{folder, file}, movedBy: movedBy,
 		base: entry{Type: "stdio", Args: serving(patience), TimeoutMS: (patience + margin).Milliseconds(), AlwaysLoad: true},
 		// Print mode denies even a read-only tool that has no rule.
 		rules: permissions{
 			file:  filepath.Join(folder, "settings.json"),
 			usual: rules("consult", "session", "cancel", "doctor", "issue"), powerful: rules(powerfulTools()...),
+			alike: append(rules("*"), "mcp__"+serverName),
 		},
 	}
 }
 
 func agyHost(env security.Env) host {
 	const patience = 29 * time.Minute
-	shared, own := filepath.Join(env.Home(), ".gemini", "config"), filepath.Join(env.Home(), ".gemini", "antigravity-cli")
+	shared, own := skills.Home(env, "agy"), filepath.Join(env.Home(), ".gemini", "antigravity-cli")
 	return host{
 		id: "agy", file: filepath.Join(shared, "mcp_config.json"), format: jsonFormat{"mcpServers"}, traces: []string{shared, own},
-		base:  entry{Args: serving(patience), TimeoutSeconds: (patience + margin).Seconds()},
-		rules: permissions{file: filepath.Join(own, "settings.json"), powerful: []string{"mcp(" + serverName + "/*)"}},
+		base: entry{Args: serving(patience), TimeoutSeconds: (patience + margin).Seconds()},
+		// No rule for a single tool is known to work, so none is added unasked.
+		rules: permissions{
+			file: filepath.Join(own, "settings.json"), powerful: []string{"mcp(" + serverName + "/*)"},
+			alike: []string{"mcp(*)", "mcp(" + serverName + "/review)", "mcp(" + serverName + "/delegate)"},
+		},
 	}
 }
 
 // vscodeHost is the default profile. It has no setting for a tool's time limit,
 // so the server keeps its own cautious one.
 func vscodeHost(env security.Env) host {
-	settings := cmp.Or(folderIn(env, "XDG_CONFIG_HOME"), filepath.Join(env.Home(), ".config"))
+	movedBy, usual := "XDG_CONFIG_HOME", ".config"
 	switch runtime.GOOS {
 	case "darwin":
-		settings = filepath.Join(env.Home(), "Library", "Application Support")
+		movedBy, usual = "", "Library/Application Support"
 	case "windows":
-		settings = cmp.Or(folderIn(env, "APPDATA"), filepath.Join(env.Home(), "AppData", "Roaming"))
+		movedBy, usual = "APPDATA", "AppData/Roaming"
+	}
+	settings := filepath.Join(env.Home(), usual)
+	if movedBy != "" && filepath.IsAbs(env.Get(movedBy)) {
+		settings = env.Get(movedBy)
 	}
 	user := filepath.Join(settings, "Code", "User")
 	return host{
 		id: "vscode", file: filepath.Join(user, "mcp.json"), format: jsonFormat{"servers"}, traces: []string{user}, command: "code",
-		base: entry{Type: "stdio", Args: []string{"mcp"}},
+		base: entry{Type: "stdio", Args: []string{"mcp"}}, movedBy: movedBy,
 	}
-}
-
-// folderIn returns the absolute folder that a variable names, or "".
-func folderIn(env security.Env, variable string) string {
-	if env.Get(variable) == "" {
-		return ""
-	}
-	folder, _ := filepath.Abs(env.Get(variable)) // It fails only without a working folder.
-	return folder
 }
 
 // selectHosts returns the named hosts, or all for no names.

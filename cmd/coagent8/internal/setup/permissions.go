@@ -15,6 +15,8 @@ type permissions struct {
 	file string
 	// usual are always added, and powerful only on request.
 	usual, powerful []string
+	// alike have the effect of powerful, and are never ours.
+	alike []string
 }
 
 func allowPath() []string { return []string{"permissions", "allow"} }
@@ -31,23 +33,23 @@ func readRules(data []byte) (*jsonc.Document, []string, error) {
 	return document, rules, nil
 }
 
-// owned returns the rules that we added. If our entry has outlived its
-// record, all that we could have added count.
-func (p permissions) owned(rec *record, present []string, recordsLost bool) []string {
-	if rec.known || !recordsLost {
+// owned returns the rules that we added. Without a record, only those count
+// that our sealed entry lists.
+func owned(rec *record, present, sealed []string) []string {
+	if rec.known {
 		return slices.Clone(rec.Rules)
 	}
-	return among(slices.Concat(p.usual, p.powerful), present)
+	return among(sealed, present)
 }
 
 // grant adds our rules. One that the user has taken out stays out, unless asked for again.
-func (p permissions) grant(request Request, recordsLost bool) revision {
+func (p permissions) grant(request Request, sealed []string) revision {
 	return func(before content, rec *record) (content, error) {
 		document, present, err := readRules(before.data)
 		if err != nil {
 			return before, err
 		}
-		if rec.Rules = p.owned(rec, present, recordsLost); len(rec.Rules) == 0 {
+		if rec.Rules = owned(rec, present, sealed); len(rec.Rules) == 0 {
 			rec.begin(before, depthIn(document, allowPath()...))
 		} else {
 			rec.known = true
@@ -66,7 +68,7 @@ func (p permissions) grant(request Request, recordsLost bool) revision {
 		var drop []string
 		if request.revokes() {
 			drop = among(among(p.powerful, rec.Rules), present)
-			rec.Rules = without(rec.Rules, drop)
+			rec.Rules = without(rec.Rules, p.powerful)
 		}
 		if len(add)+len(drop) == 0 {
 			return before, nil
@@ -80,13 +82,13 @@ func (p permissions) grant(request Request, recordsLost bool) revision {
 }
 
 // withdraw removes the rules that we added.
-func (p permissions) withdraw(recordsLost bool) revision {
+func (p permissions) withdraw(sealed []string) revision {
 	return func(before content, rec *record) (content, error) {
-		if !rec.known && !recordsLost {
+		if !rec.known && len(sealed) == 0 {
 			return before, nil
 		}
 		document, present, err := readRules(before.data)
-		drop := among(p.owned(rec, present, recordsLost), present)
+		drop := among(owned(rec, present, sealed), present)
 		if err != nil || len(drop) == 0 {
 			return before, err
 		}

@@ -111,13 +111,23 @@ func (r *run) forget(file string) ([]string, error) {
 	return rec.Folders, r.saveRecord(record{File: file})
 }
 
-// recordedPrograms lists the commands of all recorded entries, those under another CODEX_HOME too.
-func (r *run) recordedPrograms(except func(file string) bool) []string {
-	var programs []string
+// records returns all that can be read, those of hosts under another CODEX_HOME too.
+func (r *run) records() []record {
+	var all []record
 	files, _ := os.ReadDir(r.paths.State("setup")) // No folder means no records.
 	for _, file := range files {
 		var rec record
-		if storage.ReadRecord(r.paths.State("setup", file.Name()), &rec) == nil && !except(rec.File) {
+		if storage.ReadRecord(r.paths.State("setup", file.Name()), &rec) == nil {
+			all = append(all, rec)
+		}
+	}
+	return all
+}
+
+func (r *run) recordedPrograms(except func(file string) bool) []string {
+	var programs []string
+	for _, rec := range r.records() {
+		if !except(rec.File) {
 			programs = append(programs, rec.Programs...)
 		}
 	}

@@ -39,6 +39,8 @@ type Report struct {
 	Hosts    []Host   `json:"hosts"`
 	Changes  []Change `json:"changes"`
 	Problems []string `json:"problems"`
+	// Notes are worth knowing, and are no fault.
+	Notes []string `json:"notes,omitempty"`
 	// Digest is set in the preview of a cleanup.
 	Digest string `json:"digest,omitempty"`
 	Next   string `json:"next"`
@@ -87,6 +89,9 @@ func sentence(err error) string {
 
 func (r *run) nothingToDo() string {
 	r.report.OK = false
+	if len(r.report.Problems) > 0 {
+		return "Nothing was changed."
+	}
 	if r.mending {
 		return "Nothing is set up. Run `coagent8 setup`."
 	}
@@ -161,7 +166,7 @@ func (r *Report) Text(home string) string {
 			parts = append(parts, strings.TrimRight(text.Table(table), "\n"))
 		}
 	}
-	parts = append(parts, strings.Join(r.Problems, "\n"), strings.TrimSpace(backups+"\n"+r.Next))
+	parts = append(parts, strings.Join(r.Problems, "\n"), strings.Join(r.Notes, "\n"), strings.TrimSpace(backups+"\n"+r.Next))
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 

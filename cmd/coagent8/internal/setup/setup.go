@@ -46,13 +46,18 @@ type run struct {
 	config  *config.Config
 	hosts   []host
 	program program
-	skills  *skills.Manager
-	report  *Report
+	// pinned are the variables that this shell has for every entry.
+	pinned map[string]string
+	skills *skills.Manager
+	report *Report
 }
 
 func (i Installer) open(request Request) (*run, error) {
 	r := &run{Installer: i, request: request, report: newReport()}
-	var err error
+	err := skills.CheckHomes(i.Env)
+	if err != nil {
+		return nil, err
+	}
 	if r.hosts, err = selectHosts(i.Env, request.Clients); err != nil {
 		return nil, err
 	}
@@ -62,7 +67,7 @@ func (i Installer) open(request Request) (*run, error) {
 	if r.paths, err = config.Locate(i.Env); err != nil {
 		return nil, err
 	}
-	r.program = r.locateProgram()
+	r.program, r.pinned = r.locateProgram(), r.pins()
 	r.skills = skills.Open(skills.Options{Env: i.Env, Paths: r.paths, BuiltIn: r.builtIn()})
 	return r, nil
 }
@@ -142,6 +147,9 @@ func (r *run) survey(mending bool) (err error) {
 	if r.config, err = config.Load(r.paths.File, r.builtIn()); err != nil {
 		return err
 	}
+	if mending {
+		r.nameOtherHomes(false)
+	}
 	r.hosts = slices.DeleteFunc(r.hosts, func(h host) bool {
 		return len(r.request.Clients) == 0 && !r.found(h) && !exists(r.recordPath(h.file))
 	})
@@ -154,18 +162,18 @@ type startError struct{ error }
 // register gives one host its entry, proved before it is written, and its rules.
 func (r *run) register(ctx context.Context, h host) Host {
 	var whose ownership
-	var recordsLost bool
+	var old entry
+	var rules ruling
 	changed, err := r.revise(h.id, h.file, "register the server", func(before content, rec *record) (content, error) {
 		raw, err := h.format.get(before.data)
 		if err != nil {
 			return before, err
 		}
-		var old entry
 		if old, whose = judge(raw, rec.Programs, r.program.path); whose == edited || whose == foreign {
 			return before, nil
 		}
-		recordsLost = whose == ours && !rec.known
-		want := r.wanted(h, old)
+		rules = r.foreseeRules(h, old.rules())
+		want := r.wanted(h, old, rules.ours)
 		if !r.request.DryRun {
 			if err := prove(ctx, want, r.Env); err != nil {
 				return before, startError{err}
@@ -184,9 +192,15 @@ func (r *run) register(ctx context.Context, h host) Host {
 		return content{data, true}, err
 	})
 	if row, stopped := r.obstacle(h, whose, err); stopped {
+		r.nameLostCommand(h, old, whose)
 		return row
 	}
-	changed = r.grantRules(h, recordsLost) || changed
+	granted, failed := r.grantRules(h, old.rules())
+	if changed = changed || granted; !failed {
+		r.explainPrompts(h, rules)
+	} else if !slices.Equal(rules.ours, old.rules()) {
+		r.listRules(h, old.rules())
+	}
 	row := Host{Client: h.id, File: h.file, State: working}
 	switch {
 	case r.request.DryRun && changed:
@@ -201,15 +215,20 @@ func (r *run) register(ctx context.Context, h host) Host {
 	return row
 }
 
-func (r *run) grantRules(h host, recordsLost bool) bool {
-	if h.rules.file == "" || len(h.rules.usual) == 0 && r.request.AllowAll == nil && !recordsLost {
-		return false
-	}
-	changed, err := r.revise(h.id, h.rules.file, "set which tools need no prompt", h.rules.grant(r.request, recordsLost))
+// listRules corrects an entry that lists rules which could not be written after all.
+func (r *run) listRules(h host, rules []string) {
+	_, err := r.revise(h.id, h.file, "correct the list of rules", func(before content, rec *record) (content, error) {
+		raw, err := h.format.get(before.data)
+		now, whose := judge(raw, rec.Programs, r.program.path)
+		if err != nil || whose != ours {
+			return before, err
+		}
+		data, _, err := h.format.set(before.data, r.wanted(h, now, rules))
+		return content{data, true}, err
+	})
 	if err != nil {
-		r.fileProblem(h, h.rules.file, err)
+		r.fileProblem(h, h.file, err)
 	}
-	return changed
 }
 
 // obstacle reports why a host's entry was left alone, if it was.

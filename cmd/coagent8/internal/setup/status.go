@@ -3,8 +3,10 @@ package setup
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
+	"coagent8/internal/proc"
 	"coagent8/skills"
 )
 
@@ -57,6 +59,7 @@ func (i Installer) Status(ctx context.Context, clients []string) (*Report, error
 func (r *run) check(ctx context.Context, h host) Host {
 	found := r.inspect(h)
 	if row, stopped := r.obstacle(h, found.whose, found.err); stopped {
+		r.nameLostCommand(h, found.entry, found.whose)
 		return row
 	}
 	row := found.Host
@@ -74,12 +77,27 @@ func (r *run) check(ctx context.Context, h host) Host {
 	// An entry that serves is not at fault for naming another copy of the binary or of the data.
 	asFound := *r
 	asFound.program.path, asFound.Env = found.entry.Command, r.Env.Without("COAGENT8_*", "coagent8_*")
-	if row.State = working; !asFound.wanted(h, found.entry).equal(found.entry) {
+	asFound.pinned = nil
+	rules := r.foreseeRules(h, found.entry.rules())
+	if row.State = working; !asFound.wanted(h, found.entry, rules.ours).equal(found.entry) {
 		row.State = outdated
 		r.report.Changes = append(r.report.Changes, Change{Client: h.id, Action: "register the server", Path: h.file})
 	}
-	if r.grantRules(h, !exists(r.recordPath(h.file))) {
+	if changed, _ := r.grantRules(h, found.entry.rules()); changed {
 		row.State = outdated
 	}
 	return row
+}
+
+// nameLostCommand reports an edited entry that cannot start, since repair will not mend it.
+func (r *run) nameLostCommand(h host, e entry, whose ownership) {
+	if whose != edited || e.Command == "" || proc.IsProgram(e.Command) ||
+		!filepath.IsAbs(e.Command) && proc.LookPath(e.Command, r.Env.Get("PATH")) != "" {
+		return
+	}
+	advice := "Put " + r.program.path + " in its place."
+	if !proc.IsProgram(r.program.path) {
+		advice = "Run `coagent8 repair` to copy this binary to " + r.program.path + ", and put that in its place."
+	}
+	r.report.problem("%s: that entry's command, %s, is missing, so the server cannot start. %s", h.id, e.Command, advice)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"coagent8/security"
+	"coagent8/skills"
 )
 
 // ownVariables follow COAGENT8_, in either spelling. Without NESTED_TURN, a
@@ -37,6 +38,29 @@ const knownVariables = `
 	AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE
 	AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_BEARER_TOKEN_BEDROCK
 	AZURE_CLIENT_ID AZURE_CLIENT_SECRET AZURE_TENANT_ID`
+
+// pins returns the values that go into every entry, since a host started from
+// a desktop has none of the shell's variables. An empty one is taken out.
+func (r *run) pins() map[string]string {
+	pins := map[string]string{}
+	for own, path := range map[string]string{"DIR": r.paths.Data, "CONFIG": r.paths.File} {
+		if r.Env.Own(own) != "" {
+			pins["COAGENT8_"+own] = path
+		}
+	}
+	// An entry outranks the shell, so a pinned "on" would record what a shell has switched off.
+	if history := strings.TrimSpace(r.Env.Own("HISTORY")); strings.EqualFold(history, "off") {
+		pins["COAGENT8_HISTORY"] = "off"
+	} else if history != "" {
+		pins["COAGENT8_HISTORY"] = ""
+	}
+	for _, client := range Clients() {
+		if variable := skills.HomeVariable(client); variable != "" && r.Env.Get(variable) != "" {
+			pins[variable] = r.Env.Get(variable)
+		}
+	}
+	return pins
+}
 
 // forwarded names the variables that we and our children need from a host's environment.
 func (r *run) forwarded() []string {
