@@ -37,7 +37,7 @@ func (e *Engine) Consult(ctx context.Context, caller Caller, request ConsultRequ
 			return work{}, err
 		}
 		seats, err = approved(ctx, c, func() ([]seat, []models.Need, error) {
-			return planSeats(seats, func(s *seat) (needs []models.Need, err error) {
+			return planSeats(ctx, seats, func(ctx context.Context, s *seat) (needs []models.Need, err error) {
 				s.plan, err = c.planner.Plan(ctx, s.want)
 				return s.plan.Needs, err
 			})

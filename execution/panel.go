@@ -1,11 +1,11 @@
 package execution
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
@@ -20,6 +20,8 @@ import (
 const (
 	minPanel = 2
 	maxPanel = 5
+
+	memberPatience = 30 * time.Second
 )
 
 // seat is one agent of a call. A call that is no panel has one, with no name.
@@ -56,13 +58,18 @@ func (c *call) seats(kind string, common Common, panel []string) ([]seat, error)
 	}
 	var seats []seat
 	for _, member := range panel {
-		want, named := common.want(), parseMember(member)
-		if want.Backend, want.Model = named.Backend, named.Model; want.Routed() {
+		if parseMember(member).Routed() {
 			return nil, contract.BadArgument("The panel member %q names no backend. Give one such as codex or claude:haiku.", text.Clip(member, 100))
 		}
-		seats = append(seats, seat{name: memberName(member), want: want, handle: sessions.NewHandle()})
+		seats = append(seats, newSeat(member, common))
 	}
 	return seats, nil
+}
+
+func newSeat(member string, common Common) seat {
+	want, named := common.want(), parseMember(member)
+	want.Backend, want.Model = named.Backend, named.Model
+	return seat{name: memberName(member), want: want, handle: sessions.NewHandle()}
 }
 
 func memberName(member string) string {
@@ -81,6 +88,9 @@ func (c *call) formerSeats(kind string, common Common, panel []string) ([]seat, 
 		s := seat{name: member.Name, handle: member.Handle}
 		if s.session, s.fault = c.engine.jobs.Resumable(c.workspace.Root, member.Handle); s.fault == nil {
 			s.want, s.fault = wantOf(kind, common, s.session)
+		} else if kind == reviewKind && contract.HasCode(s.fault, contract.SessionInvalid) && c.engine.jobs.Peek(c.workspace.Root, s.handle).Conversation == "" {
+			// It never took part. A review is whole in itself, so it can join now.
+			s = newSeat(member.Name, common)
 		}
 		seats[i] = s
 	}
@@ -89,7 +99,14 @@ func (c *call) formerSeats(kind string, common Common, panel []string) ([]seat, 
 
 // planSeats plans all seats at once, and returns them with what they need. A
 // request that is wrong or forbidden fails whole, before anything is spent.
-func planSeats(seats []seat, plan func(*seat) ([]models.Need, error)) ([]seat, []models.Need, error) {
+func planSeats(ctx context.Context, seats []seat, plan func(context.Context, *seat) ([]models.Need, error)) ([]seat, []models.Need, error) {
+	// One CLI that hangs as it is probed must leave the others their time.
+	if deadline, _ := ctx.Deadline(); isPanel(seats) {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, min(memberPatience, time.Until(deadline)/2), contract.Errorf(contract.Timeout,
+			"Its CLI did not report its version and sign-in in time. Run `coagent8 doctor`."))
+		defer stop()
+	}
 	seats = slices.Clone(seats)
 	needs := make([][]models.Need, len(seats))
 	var planning sync.WaitGroup
@@ -97,7 +114,7 @@ func planSeats(seats []seat, plan func(*seat) ([]models.Need, error)) ([]seat, [
 		if s := &seats[i]; s.fault == nil {
 			planning.Go(func() {
 				defer contract.Recover(&s.fault)
-				if own, err := plan(s); err != nil {
+				if own, err := plan(ctx, s); err != nil {
 					s.fault = err
 				} else {
 					needs[i] = own
@@ -143,16 +160,21 @@ type sitting struct {
 	seats    []seat
 	jobs     []*jobs.Job
 	outcomes []*result.Result
+	unsaved  []bool
 }
 
 // convene runs every member at once. The caller must adjourn the sitting; run may
 // end a member sooner.
 func (c *call) convene(ctx context.Context, parent *jobs.Job, task work, seats []seat, run func(context.Context, *sitting, int)) *sitting {
-	p := &sitting{call: c, seats: seats, jobs: make([]*jobs.Job, len(seats)), outcomes: make([]*result.Result, len(seats))}
+	p := &sitting{call: c, seats: seats, jobs: make([]*jobs.Job, len(seats)), outcomes: make([]*result.Result, len(seats)), unsaved: make([]bool, len(seats))}
 	parent.Record.Members, parent.Record.MembersRun = nil, parent.Record.Runs+1
 	var working sync.WaitGroup
 	for i, s := range seats {
-		parent.Record.Members = append(parent.Record.Members, sessions.Member{Name: s.name, Handle: s.handle, Run: s.session.Runs + 1})
+		member := sessions.Member{Name: s.name, Handle: s.handle}
+		if s.fault == nil {
+			member.Run = s.session.Runs + 1
+		}
+		parent.Record.Members = append(parent.Record.Members, member)
 		working.Go(func() {
 			task := task
 			ctx, cancel := context.WithCancel(ctx)
@@ -182,8 +204,12 @@ func (c *call) convene(ctx context.Context, parent *jobs.Job, task work, seats [
 func (p *sitting) end(i int) {
 	if job := p.jobs[i]; job != nil {
 		p.jobs[i] = nil
-		job.End(p.outcomes[i])
+		p.unsaved[i] = !job.End(p.outcomes[i])
 	}
+}
+
+func (p *sitting) answered() bool {
+	return slices.ContainsFunc(p.outcomes, func(own *result.Result) bool { return own.Error == nil })
 }
 
 // total sums the members' usage. It has an error only if every member has one.
@@ -197,7 +223,7 @@ func (p *sitting) total() *result.Result {
 		}
 	}
 	outcome.Model = strings.Join(names, ", ")
-	if !slices.ContainsFunc(p.outcomes, func(own *result.Result) bool { return own.Error == nil }) {
+	if !p.answered() {
 		outcome.Fail(concerning("Every panel member failed. "+names[0], p.outcomes[0].Error))
 	}
 	return outcome
@@ -206,13 +232,17 @@ func (p *sitting) total() *result.Result {
 // adjourn ends the members that have not ended, and puts them all into outcome.
 func (p *sitting) adjourn(ctx context.Context, outcome *result.Result) *result.Result {
 	for i, own := range p.outcomes {
-		p.end(i)
+		if p.end(i); p.unsaved[i] {
+			outcome.Block("the session of " + p.seats[i].name + " could not be saved")
+		}
 		outcome.Warn(own.Warnings...)
 		outcome.Members = append(outcome.Members, own.AsMember(p.seats[i].name))
 	}
 	// One member's timeout is that member's failure. A cancellation is the call's.
 	if contract.HasCode(context.Cause(ctx), contract.Aborted) {
-		outcome.Fail(cmp.Or(outcome.Err(), context.Cause(ctx)))
+		outcome.Fail(context.Cause(ctx))
+	} else if contract.HasCode(outcome.Err(), contract.Timeout) && p.answered() {
+		outcome.Error = nil
 	}
 	return outcome
 }

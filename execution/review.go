@@ -69,7 +69,7 @@ func (e *Engine) Review(ctx context.Context, caller Caller, request ReviewReques
 			return work{done: s.describe(outcome)}, nil
 		}
 		plan := func() ([]seat, []models.Need, error) {
-			planned, needs, err := planSeats(seats, func(one *seat) (needs []models.Need, err error) {
+			planned, needs, err := planSeats(ctx, seats, func(ctx context.Context, one *seat) (needs []models.Need, err error) {
 				one.round, err = c.planRound(ctx, s, one.want, one.session)
 				one.plan = one.round.plan
 				return one.round.needs(), err

@@ -8,10 +8,10 @@ import (
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
 	"coagent8/review"
+	"coagent8/sessions"
 )
 
-// runPanelReview has every member read one snapshot, whose checks run once. The
-// members end only with the review, which decides what they may remember.
+// runPanelReview has every member read one snapshot, whose checks run once.
 func (c *call) runPanelReview(ctx context.Context, job *jobs.Job, task work, s *subject, seats []seat) *result.Result {
 	reviewMemory{Scope: s.snapshot.Scope}.storeIn(job.Record)
 	var panel *sitting
@@ -21,7 +21,11 @@ func (c *call) runPanelReview(ctx context.Context, job *jobs.Job, task work, s *
 			panel = c.convene(ctx, job, task, seats, func(ctx context.Context, p *sitting, i int) {
 				byMember[i], p.outcomes[i] = c.runRound(ctx, p.jobs[i], s, seats[i].round, dir)
 				p.outcomes[i].Findings = review.Groups(byMember[i])
+				record := p.jobs[i].Record
 				c.finish(p.outcomes[i])
+				p.end(i)
+				// Only the end of the review shows what the member may build on.
+				s.whenStable(func() { c.keepReview(ctx, record) })
 			})
 			total := panel.total()
 			var all []review.Opinion
@@ -44,4 +48,15 @@ func (c *call) runPanelReview(ctx context.Context, job *jobs.Job, task work, s *
 		return outcome
 	}
 	return panel.adjourn(ctx, outcome)
+}
+
+// keepReview stores what a member has learnt since its job ended. Without it, the
+// member's next round only reads the whole change again.
+func (c *call) keepReview(ctx context.Context, learnt *sessions.Record) {
+	_, _ = c.engine.jobs.Edit(ctx, learnt.Workspace, learnt.Handle, func(stored *sessions.Record) error {
+		if stored.Runs == learnt.Runs && stored.Ended == "" {
+			stored.Review = learnt.Review
+		}
+		return nil
+	})
 }

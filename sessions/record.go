@@ -87,7 +87,8 @@ type Record struct {
 type Member struct {
 	Name   string `json:"name"`
 	Handle string `json:"handle"`
-	// Run is the number of that session's run which belongs to the panel's.
+	// Run is the number of that session's run which belongs to the panel's, or
+	// 0 if it took no part.
 	Run int `json:"run"`
 }
 

@@ -167,7 +167,7 @@ func (m *Manager) Peek(workspace, handle string) sessions.Record {
 	return view.Record
 }
 
-// Edit changes a session's patch under its lease, outside any run. The record is
+// Edit changes a session's patch or review under its lease, outside any run. The record is
 // saved even if change fails, since it may have done a part.
 func (m *Manager) Edit(ctx context.Context, workspace, handle string, change func(*sessions.Record) error) (unsaved, err error) {
 	lease, err := m.acquire(ctx, workspace, handle)
@@ -175,8 +175,8 @@ func (m *Manager) Edit(ctx context.Context, workspace, handle string, change fun
 		return nil, err
 	}
 	defer func() { _ = lease.Release() }() // It ends with the process in any case.
-	before := lease.Record.Patch
-	if err = change(&lease.Record); !bytes.Equal(before, lease.Record.Patch) {
+	before := lease.Record
+	if err = change(&lease.Record); !bytes.Equal(before.Patch, lease.Record.Patch) || !bytes.Equal(before.Review, lease.Record.Review) {
 		unsaved = lease.Save()
 	}
 	return unsaved, err

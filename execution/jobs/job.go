@@ -147,7 +147,7 @@ func (j *Job) Note(kind sessions.EventKind, content string) {
 
 // End saves the outcome and frees the session. Whatever fails in that, the
 // outcome keeps its answer, and says what was lost.
-func (j *Job) End(outcome *result.Result) {
+func (j *Job) End(outcome *result.Result) (saved bool) {
 	j.Record.Used = time.Now()
 	// A model or effort that was refused must not spoil the turns after it.
 	if outcome.Error == nil || outcome.Answer != "" {
@@ -172,7 +172,7 @@ func (j *Job) End(outcome *result.Result) {
 		failure = endRun(j.lease, outcome)
 	}
 	// Whoever sees the lease free must also see what this process remembers.
-	j.manager.ended(j, outcome, failure)
+	return j.manager.ended(j, outcome, failure)
 }
 
 // Done is closed once the job has ended, and its session is free.

@@ -57,7 +57,7 @@ func (m *Manager) began(job *Job) {
 	m.running = append(m.running, job)
 }
 
-func (m *Manager) ended(job *Job, outcome *result.Result, failure error) {
+func (m *Manager) ended(job *Job, outcome *result.Result, failure error) (saved bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	pending := reminder{handle: outcome.Handle, run: outcome.Run, line: fmt.Sprintf("%s has ended (%s: %s). Collect it with `session result`.",
@@ -79,6 +79,7 @@ func (m *Manager) ended(job *Job, outcome *result.Result, failure error) {
 	m.running = slices.DeleteFunc(m.running, func(other *Job) bool { return other == job })
 	job.outcome = outcome
 	close(job.done)
+	return failure == nil
 }
 
 func latest[T any](items []T) []T { return slices.Delete(items, 0, max(0, len(items)-maxRemembered)) }

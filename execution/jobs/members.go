@@ -25,8 +25,12 @@ func (m *Manager) withMembers(workspace string, outcome *result.Result) *result.
 
 func (m *Manager) memberOutcome(workspace string, member sessions.Member) *result.Result {
 	view, err := m.view(workspace, member.Handle)
-	// A member that has not begun this run has only an older answer.
-	if err != nil || view.Open == nil && view.Runs < member.Run {
+	run := view.Runs
+	if view.Open != nil {
+		run++
+	}
+	// Any other run is the answer to another question.
+	if err != nil || run == 0 || run != member.Run {
 		return nil
 	}
 	own, _ := outcomeOf(view)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"coagent8/fixtures/modelserver"
 	"coagent8/fixtures/world"
 )
 
@@ -61,4 +62,42 @@ func TestPanelGroupsFindingsAndFollowsUp(t *testing.T) {
 	for _, call := range modelCalls(t, w, 6)[3:] {
 		contains(t, call.Prompt, "The limit is off by one.", "-limit = 11\n+limit = 10")
 	}
+}
+
+func TestPanelReviewWithAHungMemberIsBlockedAndGoesOn(t *testing.T) {
+	t.Parallel()
+	w := withChange(world.New(t, "codex", "claude"))
+	sayEach(w, map[string]reply{"codex": {Text: readyAnswer}, "claude": {Stall: never()}})
+	exits(t, w.Run("review", "--panel", "codex,claude", "--timeout", "12s"), 1, "It is sound.", "BLOCKED (claude gave no valid answer: TIMEOUT)")
+}
+
+func TestPanelMemberJoinsOnceSignedIn(t *testing.T) {
+	t.Parallel()
+	w := withChange(world.New(t, "codex", "claude"))
+	w.Configure("claude", modelserver.StandIn{SignedOut: true})
+	out := exits(t, w.Run("review", "--panel", "codex,claude"), 1, "AUTH_REQUIRED")
+	w.Configure("claude", modelserver.StandIn{})
+	exits(t, w.Run("review", "--session", panelHandle(out)), 0, "No model turn for codex")
+	contains(t, modelCalls(t, w, 2)[1].Prompt, "+limit = 11")
+}
+
+func TestPanelWithAnUnsavedMemberIsNotReady(t *testing.T) {
+	t.Parallel()
+	w := withChange(world.New(t, "codex", "claude"))
+	out := exits(t, w.Run("review", "--panel", "codex,claude"), 0)
+	record := sessionFile(t, w, memberHandle(out, "claude"), "session.json")
+	w.Model.Script(func(r request) reply {
+		if r.CLI == "claude" {
+			w.Write(record, `{"format":99}`)
+		}
+		return reply{Text: readyAnswer}
+	})
+	exits(t, w.Run("review", "--session", panelHandle(out), "-i", "Again."), 1, "BLOCKED (the session of claude could not be saved)")
+}
+
+func TestPanelDoesNotWaitForACLIThatHangsAtItsProbe(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex")
+	writeScript(t, w, w.Path("claude"), "#!/bin/sh\nexec sleep 600\n")
+	exits(t, w.Run("consult", "--panel", "codex,claude", "--timeout", "15s", "q"), 0, "\nok\n", "failed [TIMEOUT]")
 }
