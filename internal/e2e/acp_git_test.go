@@ -30,8 +30,8 @@ func geminiReviewsAndWorks(t *testing.T, w *world.World) {
 		}
 		return work(r)
 	})
-	got := decode[delegated](t, w.Run("delegate", "--json", "--backend", "gemini", "Set the limit to 2.").Stdout)
-	equal(t, "the changed files", got.Changed, []string{"app.txt"})
+	got := decode[delegated](t, w.Run("delegate", "--json", "--backend", "gemini", "--reviewer", "gemini", "Set the limit to 2.").Stdout)
+	equal(t, "the changed files", got.Changed, []string{"M app.txt"})
 	equal(t, "planted.txt exists", present(planted), false)
 	equal(t, "the user's app.txt", w.Read("app.txt"), "limit = 11\n")
 }

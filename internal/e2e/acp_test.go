@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -23,13 +22,14 @@ func askGemini(w *world.World) world.Output {
 // geminiRemembers holds for the stand-in and the real CLI alike.
 func geminiRemembers(t *testing.T, w *world.World) {
 	t.Helper()
+	before := world.Digest(t, w.Repo)
 	say(w, reply{Text: "Noted, a heron."}, reply{Text: "The grey bird."})
 	first := exits(t, w.Run("consult", "--backend", "gemini", "/init and remember this"), 0, "Noted, a heron.", "gemini-2.5-pro", "100 input (40 cached)")
-	second := exits(t, w.Run("consult", "--session", handleIn(first), "Which bird?"), 0, "The grey bird.")
+	second := exits(t, w.Run("consult", "--session", world.ToolResult{Text: first}.Handle(), "Which bird?"), 0, "The grey bird.")
 	lacks(t, first+second, "Warning:", "MODE_UPDATE")
 	lacks(t, second, "heron")
 	contains(t, modelCalls(t, w, 2)[1].Transcript, "/init and remember this", "Noted, a heron.")
-	equal(t, "GEMINI.md exists", present(filepath.Join(w.Repo, "GEMINI.md")), false)
+	equal(t, "the workspace", world.Digest(t, w.Repo), before)
 }
 
 func TestACPAgentRemembersAcrossProcesses(t *testing.T) {
