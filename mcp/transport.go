@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"coagent8/internal/schema"
 )
 
 // lastRepliesWait bounds how long requests that came before the end of input
@@ -138,6 +141,11 @@ func (t *transport) accept(line []byte) {
 		_ = t.writeLine(refusal(findID(line, line), jsonrpc.CodeParseError, "The line is not JSON, or is nested too deeply. Send one JSON-RPC message on each line."))
 		return
 	}
+	if _, values := schema.Measure(line); values > schema.MaxValues {
+		_ = t.writeLine(refusal(findID(line, line), jsonrpc.CodeInvalidRequest,
+			fmt.Sprintf("The message holds more than %d values. Send shorter lists.", schema.MaxValues)))
+		return
+	}
 	var group *batch
 	parts := []json.RawMessage{line}
 	if bytes.HasPrefix(line, []byte("[")) {
@@ -167,7 +175,7 @@ func (t *transport) register(parts []json.RawMessage, group *batch) (messages []
 	for _, part := range parts {
 		message, err := jsonrpc.DecodeMessage(part)
 		if err != nil {
-			refusals = append(refusals, refusal(findID(part, nil), jsonrpc.CodeInvalidRequest, "The line is not a JSON-RPC 2.0 message."))
+			refusals = append(refusals, refusal(findID(part, nil), jsonrpc.CodeInvalidRequest, "The line is not a JSON-RPC 2.0 message, or is nested too deeply."))
 			continue
 		}
 		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
@@ -206,9 +214,11 @@ func refusal(id json.RawMessage, code int64, message string) []byte {
 
 // encode is for our own values, which always marshal.
 func encode(value any) json.RawMessage {
-	data, err := json.Marshal(value)
-	if err != nil {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false) // It would make markup up to six times as long.
+	if err := encoder.Encode(value); err != nil {
 		panic(err)
 	}
-	return data
+	return bytes.TrimSuffix(data.Bytes(), []byte("\n"))
 }

@@ -16,6 +16,10 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
+// MaxValues bounds the members and list items of a document. Decoded, each takes
+// hundreds of times the two bytes that it may take as text.
+const MaxValues = 20_000
+
 const (
 	maxDepth        = 64
 	maxNumberLength = 400
@@ -59,8 +63,11 @@ func compile(source []byte) (*compiled, error) {
 // Check returns every fault of a document, ordered by path, or nil. A document
 // that is not JSON, and a schema that does not compile, give one fault.
 func (s *Schema) Check(document []byte) []Fault {
-	if tooDeep(document) {
+	// The validator's work grows with the square of the depth.
+	if depth, values := Measure(document); depth > maxDepth {
 		return []Fault{{Message: fmt.Sprintf("is nested more than %d levels deep", maxDepth)}}
+	} else if values > MaxValues {
+		return []Fault{{Message: fmt.Sprintf("holds more than %d values", MaxValues)}}
 	}
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(document))
 	if err != nil {
@@ -95,11 +102,11 @@ func compareSteps(a, b string) int {
 	return cmp.Or(cmp.Compare(width(a), width(b)), strings.Compare(a, b))
 }
 
-// tooDeep runs before parsing, since the validator's work grows with the square
-// of the depth.
-func tooDeep(document []byte) bool {
+// Measure returns how deeply JSON nests and about how many values it holds,
+// without decoding it.
+func Measure(document []byte) (deepest, values int) {
 	depth, inString := 0, false
-	for i := 0; i < len(document) && depth <= maxDepth; i++ {
+	for i := 0; i < len(document); i++ {
 		switch c := document[i]; {
 		case c == '"':
 			inString = !inString
@@ -108,11 +115,14 @@ func tooDeep(document []byte) bool {
 		case inString:
 		case c == '{' || c == '[':
 			depth++
+			deepest, values = max(deepest, depth), values+1
+		case c == ',':
+			values++
 		case c == '}' || c == ']':
 			depth--
 		}
 	}
-	return depth > maxDepth
+	return deepest, values
 }
 
 // outlandishNumbers finds numbers such as 1e999999, which the validator would

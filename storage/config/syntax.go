@@ -11,6 +11,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"coagent8/internal/contract"
+	"coagent8/internal/schema"
 	"coagent8/security"
 )
 
@@ -23,7 +24,8 @@ const (
 // parseDocument reads JSON with comments and trailing commas. A file with no
 // value in it is an empty object.
 func parseDocument(name string, data []byte) (*document, error) {
-	if len(data) > maxFileBytes || bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
+	brackets := bytes.Count(data, []byte("[")) + bytes.Count(data, []byte("{"))
+	if len(data) > maxFileBytes || brackets > maxBrackets || bytes.Count(data, []byte(",")) > schema.MaxValues {
 		return nil, contract.Errorf(contract.ConfigInvalid,
 			"%s is too large or too deeply nested to be a configuration. Check that it is the right file.", name)
 	}
