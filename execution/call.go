@@ -56,6 +56,10 @@ func wantOf(kind string, common Common, kept sessions.Record) (turn.Want, error)
 	if kept.Kind == delegateKind && kind != delegateKind {
 		return want, contract.Errorf(contract.SessionInvalid, "The session %s is a delegation. Continue it with delegate, or leave out the handle.", kept.Handle)
 	}
+	if kind == consultKind && kept.Conversation == "" {
+		return want, contract.Errorf(contract.SessionInvalid,
+			"The session %s repeated an earlier review, so it has no conversation to ask about. Continue it with review, or ask without the handle.", kept.Handle)
+	}
 	if !want.Routed() && want.Backend != kept.Backend {
 		return want, contract.Errorf(contract.SessionInvalid,
 			"The session %s is a conversation with %s, not %s. Leave out the backend or the handle.", kept.Handle, kept.Backend, want.Backend)

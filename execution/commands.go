@@ -72,6 +72,8 @@ func (c *call) loadProject(ctx context.Context, repository *workspace.Repository
 		content, err := repository.ReadFile(ctx, tree, projectFile, maxProjectBytes)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
+		} else if errors.Is(err, storage.ErrTooLarge) {
+			return config.Project{}, contract.Errorf(contract.ConfigInvalid, "%v. Mend or remove the file.", err)
 		} else if err != nil {
 			return config.Project{}, err
 		}

@@ -105,16 +105,11 @@ func (c *call) newDelegation(ctx context.Context, request DelegateRequest) (*del
 		return nil, err
 	}
 	earlier := d.state
-	if d.state.Base == "" {
-		c.caller.report("pinning your present state")
-		if d.snapshot, err = d.repository.Pin(ctx, ""); err != nil {
-			return nil, err
-		}
-		d.state.Base, d.state.Tree, d.state.Label = d.snapshot.Tree, d.snapshot.Tree, d.snapshot.Label
-		c.warnings = append(c.warnings, leftBehind(d.snapshot)...)
+	if err := d.pinPresent(ctx); err != nil {
+		return nil, err
 	}
 	// The project's file is read from the user's state, never from the worker's.
-	if d.snapshot != nil {
+	if earlier.Base == "" {
 		d.state.Commands, err = c.chooseCommands(ctx, request.CheckRequest, d.repository, d.snapshot.Tree)
 	} else if len(request.Checks) > 0 {
 		d.state.Commands, err = c.chooseCommands(ctx, request.CheckRequest, d.repository)
@@ -131,6 +126,24 @@ func (c *call) newDelegation(ctx context.Context, request DelegateRequest) (*del
 	}
 	d.state.addTask(request.Task)
 	return d, err
+}
+
+// pinPresent starts from the user's files as they are now, unless that would cost
+// work that has not been applied.
+func (d *delegation) pinPresent(ctx context.Context) error {
+	d.caller.report("pinning your present state")
+	present, err := d.repository.Pin(ctx, "")
+	switch {
+	case err != nil:
+		return err
+	case present.Tree == d.state.Base:
+	case d.state.unapplied() || d.state.Gaps != "":
+		d.warnings = append(d.warnings, "Your files have changed since the worker got its checkout, so it and the checks did not see those changes. Apply merges the two.")
+	default:
+		d.snapshot, d.warnings = present, append(d.warnings, leftBehind(present)...)
+		d.state.Base, d.state.Tree, d.state.Label, d.state.Former, d.state.Passed = present.Tree, present.Tree, present.Label, "", ""
+	}
+	return nil
 }
 
 func leftBehind(snapshot *workspace.Snapshot) []string {

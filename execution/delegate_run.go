@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,7 +31,7 @@ func (d *delegation) run(ctx context.Context, job *jobs.Job) *result.Result {
 		return d.report(delegate.Report{Outcome: delegate.Failed, Checks: prepared, Err: err})
 	}
 	briefing := delegate.Briefing{
-		Task: d.request.Task, Continued: job.Record.Conversation != "", Scope: d.state.Scope,
+		Task: d.request.Task, Continued: job.Record.Conversation != "", Renewed: d.snapshot != nil, Scope: d.state.Scope,
 		Checks: d.state.Commands.Checks, Reviewed: d.reviewed(), Limits: d.worker.Traits.WorkerLimits,
 	}
 	if d.workspace.Dir != d.workspace.Root {
@@ -48,24 +49,45 @@ func (d *delegation) run(ctx context.Context, job *jobs.Job) *result.Result {
 	d.state.storeIn(job.Record)
 
 	outcome := d.report(report)
-	switch handle := job.Record.Handle; {
-	case report.Outcome == delegate.Passed && d.request.Apply:
+	if report.Outcome == delegate.Passed && d.request.Apply {
 		// Both saves are for a crash. The job's end saves again, and reports a failure.
 		_ = d.save()
 		_, err := d.engine.applyPatch(ctx, d.repository, job.Record, &d.state)
 		if outcome.Fail(err); err == nil {
 			_ = d.save()
-			outcome.Applied = new(true)
-			outcome.Notice(appliedNotice)
 		}
-	case d.state.passed():
-		outcome.Notice("Your files are untouched. See the patch with `coagent8 diff %s`. "+
-			"Apply it by calling delegate with apply=true and this handle, or with `coagent8 apply %[1]s`.", handle)
-	case d.state.unapplied():
-		outcome.Notice("Your files are untouched. See the work so far with `coagent8 diff %s`, or carry on with this handle and a new task. "+
-			"Only the user can apply it, with `coagent8 apply --force %[1]s`.", handle)
 	}
+	advise(outcome, *job.Record)
 	return outcome
+}
+
+// advise says where a delegation's patch stands now, in place of what a stored
+// result said of it.
+func advise(outcome *result.Result, record sessions.Record) {
+	const untouched = "Your files are untouched. "
+	state, err := patchOf(record)
+	if outcome.Outcome == "" && outcome.Error != nil && err == nil {
+		outcome.Conclude(delegate.Failed, []string{string(outcome.Error.Code)}, nil)
+	}
+	// A session that was closed with nothing unapplied has forgotten its patch.
+	applied := len(outcome.Changed) > 0 && !record.Unapplied && (err != nil || state.Former != "")
+	outcome.Applied = &applied
+	outcome.Notices = slices.DeleteFunc(slices.Clone(outcome.Notices), func(notice string) bool {
+		return notice == appliedNotice || strings.HasPrefix(notice, untouched)
+	})
+	carryOn := ", or carry on with this handle and a new task"
+	if record.Continuable() != nil {
+		carryOn = ""
+	}
+	switch {
+	case applied:
+		outcome.Notice(appliedNotice)
+	case state.passed():
+		outcome.Notice(untouched+"See the patch with `coagent8 diff %s`. "+
+			"Apply it by calling delegate with apply=true and this handle, or with `coagent8 apply %[1]s`.", record.Handle)
+	case state.unapplied():
+		outcome.Notice(untouched+"See the work so far with `coagent8 diff %s`%s. Only the user can apply it, with `coagent8 apply --force %[1]s`.", record.Handle, carryOn)
+	}
 }
 
 // openCheckout makes the worker's checkout, or finds it as it was left. If

@@ -25,7 +25,7 @@ type delegation struct {
 	team
 	request DelegateRequest
 	state   patchState
-	// snapshot is nil if an earlier call made the checkout.
+	// snapshot is nil if the checkout of an earlier call still serves.
 	snapshot *workspace.Snapshot
 
 	job      *jobs.Job

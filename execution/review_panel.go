@@ -20,7 +20,12 @@ func (c *call) runPanelReview(ctx context.Context, job *jobs.Job, task work, s *
 			byMember := make([][]review.Opinion, len(seats))
 			panel = c.convene(ctx, job, task, seats, func(ctx context.Context, p *sitting, i int) {
 				byMember[i], p.outcomes[i] = c.runRound(ctx, p.jobs[i], s, seats[i].round, dir)
+				// One member can block by itself. READY is only the panel's to say.
 				p.outcomes[i].Findings = review.Groups(byMember[i])
+				if own := (review.Evidence{Change: s.snapshot.Change, Opinions: byMember[i]}); review.Decide(own).Verdict != review.Ready {
+					p.outcomes[i].Decide(own)
+				}
+				p.outcomes[i].Notice("This is one member's part. The checks and the verdict are the panel's: %s", c.handle)
 				record := p.jobs[i].Record
 				c.finish(p.outcomes[i])
 				p.end(i)

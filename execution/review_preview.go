@@ -39,6 +39,7 @@ func (c *call) dryRun(ctx context.Context, s *subject, plan func() ([]seat, []mo
 		if one.fault == nil {
 			preview.Reviewers = append(preview.Reviewers, one.round.estimate())
 		} else {
+			outcome.Negative = true
 			outcome.Warn(cmp.Or(one.name, "The review") + " could not run: " + contract.AsError(one.fault).Error())
 		}
 	}
@@ -92,6 +93,10 @@ func describePreview(s *subject, preview *result.Preview) string {
 		add("Would run", "no checks: list them in "+projectFile)
 	}
 	for _, reviewer := range preview.Reviewers {
+		if reviewer.Turns == 0 {
+			add("Would repeat", "the earlier review by "+reviewer.Backend+", with no turn")
+			continue
+		}
 		cost := "at an unknown price"
 		if reviewer.CostUSD != nil {
 			cost = "for roughly " + models.Dollars(*reviewer.CostUSD) + " USD at list prices"

@@ -10,6 +10,7 @@ import (
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
+	"coagent8/internal/contract"
 	"coagent8/models"
 	"coagent8/review"
 	"coagent8/sessions"
@@ -72,9 +73,10 @@ func (r round) needs() []models.Need {
 
 // planRound plans a first round, or the next of an earlier session.
 func (c *call) planRound(ctx context.Context, s *subject, want turn.Want, earlier sessions.Record) (round, error) {
-	plan, err := c.planner.Plan(ctx, want)
-	if err != nil {
-		return round{}, err
+	// A repeat starts no turn, so the daily limit does not bind it.
+	plan, refusal := c.planner.Plan(ctx, want)
+	if plan.Traits.ID == "" || refusal != nil && !contract.HasCode(refusal, contract.PriceLimit) {
+		return round{}, refusal
 	}
 	snapshot := s.snapshot
 	facts := []string{snapshot.Base, snapshot.Tree, snapshot.Scope, s.request.Instructions, plan.Traits.ID, plan.Model, plan.Effort}
@@ -100,7 +102,7 @@ func (c *call) planRound(ctx context.Context, s *subject, want turn.Want, earlie
 		}
 	}
 	r.prompts = review.Prompts(brief)
-	return r, nil
+	return r, refusal
 }
 
 // runRound gets one reviewer's opinions, in the job's own conversation.

@@ -52,6 +52,9 @@ func (e *Engine) SessionResult(ctx context.Context, caller Caller, request Sessi
 		if err == nil && outcome.State == result.Running && ctx.Err() != nil {
 			return nil, contract.Errorf(contract.Aborted, "The wait was cancelled. The work of %s was not.", handle)
 		}
+		if record := e.jobs.Peek(root, handle); err == nil && record.Kind == delegateKind && outcome.State != result.Running && outcome.Run >= record.Runs {
+			advise(outcome, record)
+		}
 		return outcome, err
 	})
 }

@@ -25,7 +25,7 @@ func delegateTool() *tool {
 	return &tool{
 		name: "delegate",
 		description: "Have another agent make a change in a private checkout; coagent8 checks and reviews it. " +
-			"Files change only on apply=true with the session_handle.",
+			"Your files change only with apply=true.",
 		annotations: sdk.ToolAnnotations{},
 		properties: withCommon(execution.MaxDelegateTimeout, map[string]property{
 			"task":         stringOf("Self-contained, with what done means"),
@@ -34,7 +34,7 @@ func delegateTool() *tool {
 			"reviewer":     stringOf("auto, none or backend[:model]"),
 			"max_rounds":   integerIn(0, execution.MaxRounds),
 			"max_cost_usd": numberOf(""),
-			"apply":        booleanOf(""),
+			"apply":        booleanOf("With session_handle, no task: apply that patch. With a task: apply if it passes"),
 		}),
 		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a delegateArguments) *result.Result {
 			request := execution.DelegateRequest{

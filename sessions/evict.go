@@ -44,7 +44,7 @@ func (s *Store) sweepIsDue() bool {
 	return err != nil || time.Since(swept.ModTime()).Abs() > sweepInterval
 }
 
-// Sweep removes, when that is due, the sessions that are past Retention, then the
+// Sweep removes, when that is due, the sessions that are past retention, then the
 // oldest histories while all together are too large. What it cannot do now is
 // left to the next.
 func (s *Store) Sweep(ctx context.Context) {
@@ -111,7 +111,7 @@ func (s *Store) all() []Session {
 	for _, shelf := range shelves {
 		entries, _ := os.ReadDir(filepath.Join(s.folder, shelf.Name()))
 		for _, entry := range entries {
-			if CheckHandle(entry.Name()) == nil {
+			if checkHandle(entry.Name()) == nil {
 				found = append(found, s.at(filepath.Join(s.folder, shelf.Name()), entry.Name()))
 			}
 			sweepTag(filepath.Join(s.folder, shelf.Name()), entry)
@@ -125,7 +125,7 @@ func (s Session) expired(changed time.Time) bool {
 	if info, err := os.Stat(s.folder); changed.IsZero() && err == nil {
 		return time.Since(info.ModTime()) > sweepInterval
 	}
-	return time.Since(changed) > Retention
+	return time.Since(changed) > retention
 }
 
 // evict runs remove under the lease, unless the session is running or belongs to
@@ -150,7 +150,7 @@ func (s Session) evict(remove func(Record)) {
 
 func (s Session) remove() {
 	// The lease may have been used between the first look and now.
-	if changed := s.changed(); changed.IsZero() || time.Since(changed) > Retention {
+	if changed := s.changed(); changed.IsZero() || time.Since(changed) > retention {
 		_ = os.Remove(s.file(recordFile))
 		_ = os.Remove(s.file(historyFile))
 	}

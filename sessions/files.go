@@ -64,7 +64,7 @@ func (s *Store) Tagged(workspace, name string) Record {
 
 func (s *Store) tagged(shelf, file string) (Record, error) {
 	var found tag
-	if err := cmp.Or(storage.ReadRecord(filepath.Join(shelf, file), &found), CheckHandle(found.Handle)); err != nil {
+	if err := cmp.Or(storage.ReadRecord(filepath.Join(shelf, file), &found), checkHandle(found.Handle)); err != nil {
 		return Record{}, err
 	}
 	return s.at(shelf, found.Handle).record()
@@ -75,7 +75,7 @@ func sweepTag(shelf string, entry os.DirEntry) {
 	if !strings.HasPrefix(entry.Name(), tagPrefix) {
 		return
 	}
-	if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > Retention {
+	if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > retention {
 		_ = os.Remove(filepath.Join(shelf, entry.Name()))
 	}
 }

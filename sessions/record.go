@@ -13,8 +13,8 @@ import (
 
 // How long a session lasts after its last use.
 const (
-	// Retention is how long its result and history stay readable.
-	Retention = 7 * 24 * time.Hour
+	// retention is how long its result and history stay readable.
+	retention = 7 * 24 * time.Hour
 	// usualLife is how long it takes new turns.
 	usualLife = 2 * time.Hour
 )
@@ -31,8 +31,8 @@ func NewHandle() string {
 	return handlePrefix + hex.EncodeToString(random)
 }
 
-// CheckHandle refuses what is not a handle, before it can become a path.
-func CheckHandle(handle string) error {
+// checkHandle refuses what is not a handle, before it can become a path.
+func checkHandle(handle string) error {
 	digits, ok := strings.CutPrefix(handle, handlePrefix)
 	if !ok || len(digits) != handleDigits || strings.Trim(digits, "0123456789abcdef") != "" {
 		return contract.Errorf(contract.SessionInvalid,
@@ -69,9 +69,9 @@ type Record struct {
 	Review json.RawMessage `json:"review,omitempty"`
 
 	// Patch is a delegation's state, in the flow's own form. It makes the session
-	// take new turns for all of Retention.
+	// take new turns for all of retention.
 	Patch json.RawMessage `json:"patch,omitempty"`
-	// Unapplied keeps the session whole until Retention ends.
+	// Unapplied keeps the session whole until retention ends.
 	Unapplied bool `json:"unapplied,omitempty"`
 
 	// Runs counts the runs that have ended. Result is the last one's.
@@ -103,7 +103,7 @@ func (r Record) Continuable() error {
 	reason := r.Ended
 	switch {
 	case reason != "":
-	case r.Patch != nil && time.Since(r.Used) > Retention:
+	case r.Patch != nil && time.Since(r.Used) > retention:
 		reason = "it has not been used for over 7 days"
 	case r.Patch != nil:
 		return nil

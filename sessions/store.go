@@ -70,7 +70,7 @@ func (s *Store) at(shelf, handle string) Session {
 
 // Open finds a session of this workspace. Its errors are SESSION_INVALID.
 func (s *Store) Open(workspace, handle string) (Session, error) {
-	if err := CheckHandle(handle); err != nil {
+	if err := checkHandle(handle); err != nil {
 		return Session{}, err
 	}
 	session := s.at(s.shelf(workspace), handle)
@@ -81,7 +81,7 @@ func (s *Store) Open(workspace, handle string) (Session, error) {
 	for _, shelf := range shelves {
 		if record, err := s.at(filepath.Join(s.folder, shelf.Name()), handle).record(); err == nil {
 			return Session{}, contract.Errorf(contract.SessionInvalid,
-				"The session %s belongs to another workspace, %s. Use it from there.", handle, record.Workspace)
+				"The session %s belongs to another workspace, %s. Give that as workspace_path (-C).", handle, record.Workspace)
 		}
 	}
 	return Session{}, unknown(handle)
@@ -102,7 +102,7 @@ func (s *Store) List(workspace string) ([]Session, error) {
 	var found []Session
 	changed := map[string]time.Time{}
 	for _, entry := range entries {
-		if session := s.at(shelf, entry.Name()); CheckHandle(session.Handle) == nil && exists(session.file(recordFile)) {
+		if session := s.at(shelf, entry.Name()); checkHandle(session.Handle) == nil && exists(session.file(recordFile)) {
 			found, changed[session.Handle] = append(found, session), session.changed()
 		}
 	}

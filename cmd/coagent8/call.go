@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"coagent8/execution"
 	"coagent8/execution/result"
@@ -19,7 +22,13 @@ func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	flags.StringVarP(&common.Model, "model", "m", "", "model id or alias (default: the backend's own)")
 	flags.StringVar(&common.Effort, "reasoning-effort", "", "an effort that the model lists, such as high")
 	dollarsFlag(command, &common.PriceBelow, "output-price-below", "use only a model under this many `USD` per million output tokens")
-	flags.DurationVar(&common.Timeout, "timeout", 0, "limit for the whole call, such as 10m")
+	flags.Func("timeout", "the `duration` of the whole call at most, such as 10m", func(value string) (err error) {
+		if common.Timeout, err = time.ParseDuration(value); err != nil || common.Timeout == 0 {
+			return errors.New("give a duration with its unit, such as 90s or 10m")
+		}
+		return nil
+	})
+	flags.SetNormalizeFunc(asToolArgument)
 	flags.StringVarP(&common.Session, "session", "s", "", "continue the session with this handle")
 	flags.Func("mode", "only sync: work ends with its process", func(mode string) error {
 		if !strings.EqualFold(strings.TrimSpace(mode), "sync") {
@@ -29,6 +38,13 @@ func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	})
 	workspaceFlag(command, &common.Workspace)
 	a.jsonFlag(command)
+}
+
+// asToolArgument accepts a tool argument's own name for its flag.
+func asToolArgument(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	name = strings.ReplaceAll(name, "_", "-")
+	flagFor := map[string]string{"context-files": "context-file", "specific-questions": "specific-question", "checks": "check", "session-handle": "session"}
+	return pflag.NormalizedName(cmp.Or(flagFor[name], name))
 }
 
 func (a *app) jsonFlag(command *cobra.Command) {

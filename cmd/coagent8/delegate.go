@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -73,7 +74,9 @@ func (a *app) diffCommand() *cobra.Command {
 			patch, outcome := a.engine.Diff(command.Context(), execution.Caller{}, request)
 			switch {
 			case a.json:
-				outcome.Answer = string(patch)
+				if outcome.Answer = string(patch); !utf8.Valid(patch) {
+					outcome.Warn("The patch is not all UTF-8, so JSON cannot hold it exactly. Run diff without --json.")
+				}
 				a.show(outcome)
 			case outcome.Error != nil:
 				// Standard output may be going straight into `git apply`.

@@ -21,6 +21,8 @@ type Briefing struct {
 	Task string
 	// Continued says that the worker has done an earlier task in this checkout.
 	Continued bool
+	// Renewed says that the checkout was made again since then.
+	Renewed bool
 	// Folder is where the requester works, if that is not the top.
 	Folder   string
 	Scope    Scope
@@ -33,7 +35,9 @@ type Briefing struct {
 // Prompt returns the first prompt of a call.
 func (b Briefing) Prompt() string {
 	sections := []string{charge, b.Limits, "The task:\n" + b.Task}
-	if b.Continued {
+	if b.Continued && b.Renewed {
+		sections = []string{"The checkout now has the requester's files as they are today, so read them again. The next task:\n" + b.Task}
+	} else if b.Continued {
 		sections = []string{"The checkout is as you left it. The next task:\n" + b.Task}
 	}
 	if b.Folder != "" {

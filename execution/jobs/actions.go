@@ -11,8 +11,12 @@ import (
 	"coagent8/sessions"
 )
 
-// cancelPatience is far more than the teardown of any run.
-const cancelPatience = 20 * time.Second
+const (
+	// cancelPatience is far more than the teardown of any run.
+	cancelPatience = 20 * time.Second
+	editPatience   = 10 * time.Second
+	editPause      = 20 * time.Millisecond
+)
 
 // Resumable returns the record of a session that takes a new turn now. Begin
 // checks again, under the lease.
@@ -171,6 +175,14 @@ func (m *Manager) Peek(workspace, handle string) sessions.Record {
 // saved even if change fails, since it may have done a part.
 func (m *Manager) Edit(ctx context.Context, workspace, handle string, change func(*sessions.Record) error) (unsaved, err error) {
 	lease, err := m.acquire(ctx, workspace, handle)
+	// Another edit is soon over, unlike a run.
+	for deadline := time.Now().Add(editPatience); contract.HasCode(err, contract.SessionBusy) && time.Now().Before(deadline) && ctx.Err() == nil; {
+		if view, unread := m.view(workspace, handle); unread != nil || view.Running && view.Open != nil {
+			break
+		}
+		time.Sleep(editPause)
+		lease, err = m.acquire(ctx, workspace, handle)
+	}
 	if err != nil {
 		return nil, err
 	}

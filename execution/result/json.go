@@ -26,7 +26,8 @@ type report struct {
 // JSON returns the one object that --json prints.
 func (r *Result) JSON() string {
 	if r.Data != nil && r.Error == nil {
-		return Encode(r.Data)
+		// Programs can then test the same member after every command.
+		return strings.TrimSuffix(Encode(r.Data), "\n}") + ",\n  \"error\": null\n}"
 	}
 	return Encode(r.report())
 }

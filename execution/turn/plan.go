@@ -18,8 +18,8 @@ import (
 // Auto asks for routing instead of naming a backend.
 const Auto = "auto"
 
-// SmartQuota is routing that ignores the configured default backend.
-const SmartQuota = "smart_quota"
+// smartQuota is routing that ignores the configured default backend.
+const smartQuota = "smart_quota"
 
 // Planner plans the turns of one call, against one snapshot of the
 // configuration and the prices.
@@ -50,7 +50,7 @@ type Want struct {
 }
 
 // Routed reports whether the choice of backend is ours.
-func (w Want) Routed() bool { return w.Backend == "" || w.Backend == Auto || w.Backend == SmartQuota }
+func (w Want) Routed() bool { return w.Backend == "" || w.Backend == Auto || w.Backend == smartQuota }
 
 const maxModelName = 200
 
@@ -79,7 +79,7 @@ type Plan struct {
 func (p Plan) Price() models.Price { return p.Policy.Prices.Lookup(p.Model) }
 
 // Plan routes a turn, and chooses and prices its model. It starts nothing but
-// probes.
+// probes. If only the daily limit stands in the way, the plan comes with that error.
 func (p Planner) Plan(ctx context.Context, want Want) (Plan, error) {
 	if err := want.check(); err != nil {
 		return Plan{}, err

@@ -76,7 +76,7 @@ func (p Planner) tiers(want Want) [4][]backends.Backend {
 			continue
 		case traits.ID == want.Avoid:
 			rank = 3
-		case traits.ID == p.Config.DefaultBackend && want.Backend != SmartQuota && p.Config.Routing.Strategy != SmartQuota:
+		case traits.ID == p.Config.DefaultBackend && want.Backend != smartQuota && p.Config.Routing.Strategy != smartQuota:
 			rank = 0
 		case p.isCaller(traits):
 			rank = 2
@@ -145,6 +145,9 @@ func (p Planner) whyNone(statuses []Status, want Want, has func(Status, string) 
 		return contract.Errorf(contract.PolicyDenied, "The user's routing.allowedBackends allows no backend that can be chosen for this. Name one that it allows.")
 	case len(refusals) > 0:
 		return refusals[0]
+	case want.Enforced && len(names) > 0 && len(obstacles) == 0:
+		return contract.Errorf(contract.ModelUnavailable, "No backend that can be chosen to write lists that model. An observed one, which `doctor` shows, must be named. %s",
+			schema.NotAChoice("model", want.Model, names))
 	case len(names) > 0 && (len(obstacles) == 0 || obstacles[0].Code != contract.RateLimited):
 		return contract.Errorf(contract.ModelUnavailable, "No backend that is ready lists that model; name a backend to try it anyway. %s",
 			schema.NotAChoice("model", want.Model, names))

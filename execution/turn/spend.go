@@ -2,6 +2,7 @@ package turn
 
 import (
 	"cmp"
+	"strconv"
 	"time"
 
 	"coagent8/backends"
@@ -36,8 +37,8 @@ func (r *Runner) CheckDailyLimit(limit *float64) error {
 	case err != nil:
 		return contract.Errorf(contract.PriceLimit, "Today's spending cannot be read (%v), so governance.dailyLimitUsd cannot be kept. Tell the user.", err)
 	case spent >= *limit:
-		return contract.Errorf(contract.PriceLimit, "Today's turns come to about %s USD at list prices, and the user's governance.dailyLimitUsd is %g. "+
-			"Only the user can raise it; it starts again at midnight.", models.Dollars(spent), *limit)
+		return contract.Errorf(contract.PriceLimit, "Today's turns come to about %s USD at list prices, and the user's governance.dailyLimitUsd is %s. "+
+			"Only the user can raise it; it starts again at midnight.", models.Dollars(spent), strconv.FormatFloat(*limit, 'f', -1, 64))
 	}
 	return nil
 }

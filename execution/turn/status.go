@@ -66,7 +66,7 @@ func (p Planner) backends() []backends.Backend {
 }
 
 func (p Planner) backend(id string) (backends.Backend, error) {
-	choices := []string{Auto, SmartQuota}
+	choices := []string{Auto, smartQuota}
 	for _, backend := range p.backends() {
 		if backend.Traits().ID == id {
 			return backend, nil

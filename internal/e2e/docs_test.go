@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"maps"
@@ -137,7 +138,7 @@ func TestDocsLinksLeadSomewhere(t *testing.T) {
 	for _, page := range append(pages, "README.md", "CONTRIBUTING.md") {
 		for _, link := range captures(`\]\(([^):]+)\)`, projectFile(t, page)) {
 			file, anchor, _ := strings.Cut(link, "#")
-			target := projectFile(t, filepath.Join(filepath.Dir(page), file))
+			target := projectFile(t, filepath.Join(filepath.Dir(page), cmp.Or(file, filepath.Base(page))))
 			headings := strings.ToLower(strings.Join(captures(`(?m)^#+ (.*)$`, target), "\n"))
 			if anchors := strings.Split(strings.NewReplacer(" ", "-", ",", "").Replace(headings), "\n"); anchor != "" && !slices.Contains(anchors, anchor) {
 				t.Errorf("%s links to %s, which has no such heading", page, link)
