@@ -7,7 +7,10 @@ package security
 
 // Clean makes untrusted text safe to show. The result is valid UTF-8, has no
 // terminal control codes or bidirectional overrides, ends its lines with \n
-// alone, and has been through Redact.
+// alone, and has [REDACTED] for each credential-shaped string: the keys and tokens
+// of well-known services, JWTs, authorization headers, passwords in URLs, PEM
+// private keys, and secret-looking values assigned to names such as API_KEY. It
+// takes linear time.
 func Clean(text string) string {
 	var cleaner Cleaner
 	return cleaner.Write(text) + cleaner.Flush()

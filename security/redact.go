@@ -8,18 +8,8 @@ const (
 	lookBehind = 192
 )
 
-// Redact replaces credential-shaped strings with [REDACTED]: the keys and tokens
-// of well-known services, JWTs, authorization headers, passwords in URLs, PEM
-// private keys, and secret-looking values assigned to names such as API_KEY.
-// Everything else is kept byte for byte. It takes linear time, and redacting
-// twice changes nothing more.
-func Redact(text string) string {
-	var r redactor
-	return r.write(text, true)
-}
-
 // A match is a rule's answer to "does a credential start here?". Every rule keeps
-// three promises, on which Redact and Cleaner rest:
+// three promises, on which Cleaner rests:
 //
 //   - It looks a bounded distance ahead. So time is linear and little is held.
 //   - Once decided, more text would not change its answer. So splits do not matter.

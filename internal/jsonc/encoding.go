@@ -30,16 +30,23 @@ func utf16Order(data []byte) binary.ByteOrder {
 	return nil
 }
 
+// FromUTF16 gives a UTF-16 document as UTF-8, and any other as it is.
+func FromUTF16(data []byte) string {
+	order := utf16Order(data)
+	if order == nil {
+		return string(data)
+	}
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i:])
+	}
+	return string(utf16.Decode(units))
+}
+
 // decode learns the encoding, and refuses text that encode could not restore.
 func (e *encoding) decode(data []byte) (string, error) {
-	marked := string(data)
-	if e.order = utf16Order(data); e.order != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = e.order.Uint16(data[2*i:])
-		}
-		marked = string(utf16.Decode(units))
-	}
+	marked := FromUTF16(data)
+	e.order = utf16Order(data)
 	text := strings.TrimLeft(marked, "\ufeff")
 	e.mark = marked[:len(marked)-len(text)]
 	if !utf8.ValidString(text) || e.order != nil && !bytes.Equal(e.encode(text), data) {
