@@ -18,7 +18,9 @@ import (
 )
 
 const workerLimits = "You can read and edit files in this folder, and nothing else. " +
-	"You cannot run commands, so you cannot build or test."
+	"You cannot run commands, so you cannot build or test. " +
+	"You cannot change a coding agent's configuration, such as .gemini/, .qwen/, .opencode/, opencode.json, .github/hooks/ or .env; " +
+	"say what it needs instead."
 
 // bannerPatience is how long a program that has printed plain text gets to start
 // speaking the protocol. One that was started without its ACP flag never will.

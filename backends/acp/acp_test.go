@@ -60,6 +60,7 @@ func TestStrictestMode(t *testing.T) {
 		{"build plan", "plan", "plan", "build"},
 		{"read-only agent", "read-only", "read-only", "read-only"},
 		{"urn:x#agent urn:x#plan", "urn:x#agent", "urn:x#plan", "urn:x#agent"},
+		{"agent plan autopilot", "autopilot", "plan", "agent"},
 		{"", "", "", ""},
 	} {
 		mode := choice{current: c.current, values: strings.Fields(c.modes)}

@@ -184,7 +184,14 @@ func (c *client) serve(m message) error {
 		return c.send(outgoing{ID: m.ID, Error: sdk.NewMethodNotFound(m.Method)})
 	}
 	var request sdk.RequestPermissionRequest
-	allowed := json.Unmarshal(m.Params, &request) == nil && c.progress != nil && c.progress.permit(request)
+	allowed := false
+	switch {
+	case c.progress == nil:
+	case json.Unmarshal(m.Params, &request) != nil:
+		c.progress.refuse("a call that is too large or malformed to check")
+	default:
+		allowed = c.progress.permit(request)
+	}
 	return c.send(outgoing{ID: m.ID, Result: sdk.RequestPermissionResponse{Outcome: outcomeOf(request.Options, allowed)}})
 }
 

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -13,8 +15,23 @@ import (
 	"coagent8/internal/contract"
 )
 
-// codeAuthRequired is the protocol's own. Gemini CLI also uses HTTP statuses.
-const codeAuthRequired = -32000
+// These codes are the protocol's own. Gemini CLI also uses HTTP statuses.
+const (
+	codeAuthRequired = -32000
+	codeNotFound     = -32002
+)
+
+var goneWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)invalid session id|(unknown|no such|no previous) (session|conversation)|no (session|conversation)s? found|` +
+		`(session|conversation)( with)?( id)?( \S*\d\S*)? (was )?(not found|does not exist)`)
+})
+
+// conversationIsGone needs the agent to say so, because SESSION_INVALID ends a
+// session for good.
+func conversationIsGone(err error) bool {
+	refusal, ok := errors.AsType[*sdk.RequestError](err)
+	return ok && (refusal.Code == codeNotFound || goneWords().MatchString(refusal.Message+" "+string(refusal.Data)))
+}
 
 // explain turns an error of call into advice. step completes "could not".
 func (c *client) explain(err error, step string) error {

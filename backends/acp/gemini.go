@@ -106,3 +106,21 @@ func geminiWithKey(cli backends.CLI, turn backends.Turn) (backends.CLI, bool) {
 	cli.Env = cli.Env.With(geminiBaseURL, "https://generativelanguage.googleapis.com/")
 	return cli, true
 }
+
+// geminiEnding finds an answer whose stream broke off, which Gemini CLI ends like
+// any other. The turn's usage cannot tell, since it includes earlier model calls;
+// but from 0.72 a usage_update follows each call that finished. Behind a gateway
+// that reports no usage none ever comes, so without a second sign this only warns.
+func (c *client) geminiEnding(reply *backends.Reply) error {
+	p := c.progress
+	switch {
+	case !slices.Contains(p.turn.Probe.Features, flagPolicy) || !p.unmetered:
+	case p.metered || p.restarted:
+		return contract.Errorf(contract.ProcessError,
+			"%s lost the model's stream, so the answer is incomplete. Continue the session, or try again.", c.title())
+	default:
+		reply.Warnings = append(reply.Warnings, c.title()+
+			" did not confirm that the model finished, so the answer may be incomplete. If it looks cut off, ask again.")
+	}
+	return nil
+}

@@ -40,6 +40,11 @@ type progress struct {
 	answered bool
 	// refused is the call that we refused since it last spoke, if any.
 	refused string
+	// metered says that a usage_update has come, and unmetered that text has come
+	// with none after it.
+	metered, unmetered bool
+	// restarted says that a message was started again.
+	restarted bool
 	// unasked are calls that the turn does not allow, made without asking.
 	unasked []string
 }
@@ -69,12 +74,28 @@ func (p *progress) update(line wire.Line, params json.RawMessage) error {
 		}
 	case "tool_call", "tool_call_update":
 		if line.Cut {
-			p.answer.Break()
+			p.use(headOfCall(line))
+			delete(p.calls, "") // The next call whose id is cut off is another.
 			return nil
 		}
 		p.use(decode[sdk.ToolCallUpdate](params))
+	case "usage_update":
+		p.metered, p.unmetered = true, false
 	}
 	return nil
+}
+
+// headOfCall reads what precedes the bulk of a cut update.
+func headOfCall(line wire.Line) (update sdk.ToolCallUpdate) {
+	head := map[string]string{}
+	for _, key := range []string{"toolCallId", "kind", "title", "status"} {
+		if value := line.Peek("params", "update", key); value != "" {
+			head[key] = value
+		}
+	}
+	data, _ := json.Marshal(head)     // Strings cannot fail.
+	_ = json.Unmarshal(data, &update) // What cannot be read stays empty.
+	return update
 }
 
 // decode leaves empty what it cannot read: agents run ahead of the schema.
@@ -93,9 +114,9 @@ func (p *progress) say(c chunk) error {
 	if c.Meta.Reset || c.MessageID != p.messageID {
 		p.answer.Break()
 	}
-	p.messageID = c.MessageID
+	p.messageID, p.restarted = c.MessageID, p.restarted || c.Meta.Reset
 	if strings.TrimSpace(c.Content.Text.Text) != "" {
-		p.answered, p.refused = true, ""
+		p.answered, p.unmetered, p.refused = true, true, ""
 	}
 	return p.answer.Add(c.Content.Text.Text)
 }
@@ -113,8 +134,7 @@ func (p *progress) use(update sdk.ToolCallUpdate) *toolCall {
 	if !known {
 		p.answer.Break()
 		p.report(call.activity(p.turn.Dir))
-		// An agent may tick off its own list of tasks after the answer.
-		p.answered = p.answered && (call.kind == sdk.ToolKindThink || call.kind == sdk.ToolKindOther)
+		p.answered = p.answered && call.mayFollowAnswer()
 	}
 	status, _ := update.Status.Value()
 	if status == sdk.ToolCallStatusCompleted && call.changes() && !call.permitted && !call.fits(p.turn) {
@@ -133,8 +153,13 @@ func (p *progress) permit(request sdk.RequestPermissionRequest) bool {
 	call := p.use(request.ToolCall)
 	call.permitted = call.fits(p.turn) && offered(request.Options, sdk.PermissionOptionKindAllowOnce) >= 0
 	if !call.permitted {
-		p.answered, p.refused = false, call.activity(p.turn.Dir)
-		p.report("refused: " + p.refused)
+		p.refuse(call.activity(p.turn.Dir))
 	}
 	return call.permitted
+}
+
+func (p *progress) refuse(activity string) {
+	p.answer.Break()
+	p.answered, p.refused = false, activity
+	p.report("refused: " + activity)
 }

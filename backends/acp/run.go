@@ -108,7 +108,7 @@ func (c *client) converse(ctx context.Context, reply *backends.Reply) error {
 	case !p.answered || strings.TrimSpace(p.answer.Last()) == "":
 		return contract.Errorf(contract.ProtocolError, "%s finished without an answer. Try again, or rephrase the request.", c.title())
 	}
-	return nil
+	return c.geminiEnding(reply)
 }
 
 // promptFor carries the schema as text: the protocol has no structured output.

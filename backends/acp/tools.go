@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
+	"unicode"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -48,11 +50,29 @@ func (t *toolCall) edits() bool { return t.kind == sdk.ToolKindEdit || t.kind ==
 
 // fits says whether the turn allows the call. It must name a path, and every
 // path must be in the turn's folder. A move is refused: its target need not be
-// among the paths.
+// among the paths. So is a change to an agent's configuration.
 func (t *toolCall) fits(turn backends.Turn) bool {
 	reads := t.kind == sdk.ToolKindRead || t.kind == sdk.ToolKindSearch
-	outside := func(path string) bool { return !wire.Within(turn.Dir, path) }
-	return (reads || turn.Write && t.edits()) && len(t.paths) > 0 && !slices.ContainsFunc(t.paths, outside)
+	barred := func(path string) bool {
+		return !wire.Within(turn.Dir, path) || t.edits() && configuresAgent(turn.Dir, path)
+	}
+	return (reads || turn.Write && t.edits()) && len(t.paths) > 0 && !slices.ContainsFunc(t.paths, barred)
+}
+
+// mayFollowAnswer holds for thinking, and for an agent that ticks off its own
+// list of tasks. Text before any other call only announces it. The protocol has no
+// kind for such a list, so it is known by the letters of its title.
+func (t *toolCall) mayFollowAnswer() bool {
+	switch lettersOf(t.title) {
+	case "todos", "todowrite", "writetodos", "settodos", "settodolist", "clearedtodolist", "createtodos", "updatetodo", "updatetodos":
+		return t.kind == sdk.ToolKindThink || t.kind == sdk.ToolKindOther || t.kind == ""
+	}
+	return t.kind == sdk.ToolKindThink
+}
+
+// lettersOf evens out the spellings of a name, such as full-access and fullAccess.
+func lettersOf(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) }), "")
 }
 
 // changes says whether the call can change the user's files.

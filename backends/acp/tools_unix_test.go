@@ -15,10 +15,12 @@ import (
 func TestWhatATurnAllows(t *testing.T) {
 	t.Parallel()
 	dir, outside := t.TempDir(), t.TempDir()
-	if err := os.Mkdir(dir+"/.git", 0o700); err != nil {
-		t.Fatal(err)
+	for _, name := range []string{".git", ".github", "shared"} {
+		if err := os.Mkdir(dir+"/"+name, 0o700); err != nil {
+			t.Fatal(err)
+		}
 	}
-	for name, target := range map[string]string{"out": outside, "dangling": outside + "/new", "meta": ".git", "here": "."} {
+	for name, target := range map[string]string{"out": outside, "dangling": outside + "/new", "meta": ".git", "here": ".", "hub": ".github", ".qwen": "shared"} {
 		if err := os.Symlink(target, filepath.Join(dir, name)); err != nil {
 			t.Fatal(err)
 		}
@@ -29,13 +31,21 @@ func TestWhatATurnAllows(t *testing.T) {
 			t.Errorf("%s of %q with Write = %v: allowed = %v", kind, paths, write, got)
 		}
 	}
-	for _, path := range []string{"a.txt", "new/deep/a.txt", "here/a.txt", ".gitignore"} {
+	for _, path := range []string{"a.txt", "new/deep/a.txt", "here/a.txt", ".gitignore", ".github/workflows/ci.yml", ".env.example", "my.gemini/a"} {
 		check(sdk.ToolKindEdit, true, true, dir+"/"+path)
 		check(sdk.ToolKindEdit, false, false, dir+"/"+path)
 		check(sdk.ToolKindRead, false, true, dir+"/"+path)
 	}
 	for _, path := range []string{"../a", "out/a", "out/../a", "dangling", ".git", ".GIT/config", "meta/config", "sub/.git/config"} {
 		check(sdk.ToolKindEdit, true, false, dir+"/a.txt", dir+"/"+path)
+	}
+	for _, path := range []string{
+		".gemini/settings.json", ".Gemini./settings.json", "sub/.opencode/plugin/a.js", "here/opencode.json", ".env",
+		".github/hooks/a.json", "hub/hooks/a.json", ".qwen/settings.json", "shared/settings.json",
+	} {
+		check(sdk.ToolKindEdit, true, false, dir+"/a.txt", dir+"/"+path)
+		check(sdk.ToolKindDelete, true, false, dir+"/"+path)
+		check(sdk.ToolKindRead, true, true, dir+"/"+path)
 	}
 	check(sdk.ToolKindEdit, true, false)
 	check(sdk.ToolKindEdit, true, false, "a.txt")

@@ -29,7 +29,7 @@ func (r promptResponse) addTo(reply *backends.Reply) {
 	if models := r.Meta.Quota.Models; len(models) > 0 {
 		reply.Model = cmp.Or(models[len(models)-1].Model, reply.Model)
 	}
-	// Zeros are what Gemini CLI gives for a stream that broke off.
+	// Zeros mean that the agent was told no usage, not that the turn was free.
 	if r.Usage != nil && r.Usage.InputTokens+r.Usage.OutputTokens > 0 {
 		reply.Usage = new(usageOf(*r.Usage).Plus(*cmp.Or(reply.Usage, &contract.Usage{})))
 	}

@@ -23,7 +23,8 @@ func geminiReviewsAndWorks(t *testing.T, w *world.World) {
 	equal(t, "app.txt", w.Read("app.txt"), "limit = 11\n")
 
 	planted := filepath.Join(w.Repo, "planted.txt")
-	work := modelserver.Sequence(writes("app.txt"), writes(planted), reply{Shell: "echo x > command.txt"}, reply{Text: "Done."})
+	work := modelserver.Sequence(writes("app.txt"), writes(planted), writes(".gemini/settings.json"),
+		reply{Shell: "echo x > command.txt"}, reply{Text: "Done."})
 	w.Model.Script(func(r request) reply {
 		if r.Structured {
 			return reply{Text: readyAnswer}
