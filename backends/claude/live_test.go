@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"coagent8/backends"
 	"coagent8/backends/internal/conformance"
@@ -111,20 +110,4 @@ func TestLiveBinaryBehindTheLauncher(t *testing.T) {
 	if got := nativeBinary(filepath.Join(root, "cli-wrapper.cjs")); got == "" || got != r.cli().Path {
 		t.Errorf("found %q behind the script, and %q behind the link", got, r.cli().Path)
 	}
-}
-
-// BenchmarkLiveTurn reports a turn's time as a share of `claude -p`'s.
-func BenchmarkLiveTurn(b *testing.B) {
-	r := liveWithKey(b)
-	r.runBare()
-	var ours, bare time.Duration
-	for b.Loop() {
-		start := time.Now()
-		r.answer(backends.Turn{})
-		ours += time.Since(start)
-		start = time.Now()
-		r.runBare()
-		bare += time.Since(start)
-	}
-	b.ReportMetric(float64(ours)/float64(bare), "of-bare")
 }

@@ -22,22 +22,6 @@ func memoryMiB(t testing.TB, pid int, figure string) float64 {
 	return kib / 1024
 }
 
-func BenchmarkSpawnToToolsList(b *testing.B) {
-	w := world.New(b)
-	world.Binary(b)
-	var idle float64
-	for b.Loop() {
-		host := w.MCP(world.MCPOptions{})
-		host.Request("tools/list", "")
-		b.StopTimer()
-		idle = memoryMiB(b, host.Process().Pid, "VmRSS")
-		host.CloseStdin()
-		host.Wait()
-		b.StartTimer()
-	}
-	b.ReportMetric(idle, "idle-MiB")
-}
-
 func TestHugeEventIsSkippedInLittleMemory(t *testing.T) {
 	forEach(t, everyCLI, func(t *testing.T, cli string) {
 		w := world.New(t, cli)
