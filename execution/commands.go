@@ -70,11 +70,12 @@ func (c *call) chooseCommands(ctx context.Context, request CheckRequest, reposit
 func (c *call) loadProject(ctx context.Context, repository *workspace.Repository, trees []string) (config.Project, error) {
 	for i, tree := range trees {
 		content, err := repository.ReadFile(ctx, tree, projectFile, maxProjectBytes)
-		if errors.Is(err, fs.ErrNotExist) {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
 			continue
-		} else if errors.Is(err, storage.ErrTooLarge) {
+		case errors.Is(err, storage.ErrTooLarge):
 			return config.Project{}, contract.Errorf(contract.ConfigInvalid, "%v. Mend or remove the file.", err)
-		} else if err != nil {
+		case err != nil:
 			return config.Project{}, err
 		}
 		if i == 0 && len(trees) > 1 {
