@@ -11,7 +11,11 @@ import (
 	"coagent8/storage"
 )
 
-const pollInterval = 25 * time.Millisecond
+// A wait looks less often the longer it has lasted.
+const (
+	pollInterval     = 25 * time.Millisecond
+	slowPollInterval = 250 * time.Millisecond
+)
 
 // View is a session as anyone may see it, without the lease.
 type View struct {
@@ -120,12 +124,12 @@ func (s Session) Cancel(ctx context.Context) error {
 }
 
 func (s Session) poll(ctx context.Context, step func()) {
-	for s.Running() || storage.IsHeld(s.file(holdFile)) {
+	for began := time.Now(); s.Running() || storage.IsHeld(s.file(holdFile)); {
 		step()
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(pollInterval):
+		case <-time.After(min(pollInterval+time.Since(began)/50, slowPollInterval)):
 		}
 	}
 }
