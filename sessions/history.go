@@ -94,7 +94,7 @@ func (l *Lease) Note(kind EventKind, content string) error {
 // DeleteHistory removes the event log, and a live log that a crash left behind.
 func (l *Lease) DeleteHistory() error {
 	for _, name := range []string{historyFile, liveFile} {
-		if err := os.Remove(l.file(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := storage.Remove(l.file(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

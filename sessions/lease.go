@@ -3,7 +3,6 @@ package sessions
 import (
 	"context"
 	"errors"
-	"os"
 	"time"
 
 	"coagent8/internal/contract"
@@ -104,7 +103,7 @@ func (l *Lease) EndRun(result []byte) error {
 	if err := l.Save(); err != nil {
 		return err
 	}
-	_ = os.Remove(l.file(liveFile)) // The count of runs shows that it is stale.
+	_ = storage.Remove(l.file(liveFile)) // The count of runs shows that it is stale.
 	return nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"sync"
 	"time"
 
@@ -54,7 +53,7 @@ type Log struct {
 func (l *Lease) BeginRun(cancel func()) *Log {
 	log := &Log{session: l.Session, stop: make(chan struct{}), done: make(chan struct{}), urgent: make(chan struct{}, 1)}
 	for _, name := range []string{liveFile, cancelFile, collectedFile} {
-		if err := os.Remove(l.file(name)); !errors.Is(err, fs.ErrNotExist) {
+		if err := storage.Remove(l.file(name)); !errors.Is(err, fs.ErrNotExist) {
 			log.liveErr = cmp.Or(log.liveErr, err)
 		}
 	}

@@ -97,14 +97,19 @@ func (s Session) Running() bool { return storage.IsLocked(s.file(leaseFile)) }
 func (s Session) Await(ctx context.Context, progress func(string)) {
 	var seen int64
 	s.poll(ctx, func() {
+		// Passed on only after the scan: on Windows, an open log cannot be removed.
+		var lines []string
 		scanned, err := storage.ScanRecords(s.file(liveFile), seen, func(event liveEvent) bool {
 			if event.Kind == contract.EventActivity {
-				progress(event.Text)
+				lines = append(lines, event.Text)
 			}
 			return true
 		})
 		if seen = scanned.End; errors.Is(err, storage.ErrBadOffset) {
 			seen = 0 // The next run has begun a log of its own.
+		}
+		for _, line := range lines {
+			progress(line)
 		}
 	})
 }

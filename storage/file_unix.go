@@ -48,3 +48,9 @@ func syncFolder(path string) error {
 	}
 	return cmp.Or(err, folder.Close())
 }
+
+// Remove deletes a file.
+func Remove(path string) error { return os.Remove(path) }
+
+// lockForAppend has nothing to do: an append is atomic here.
+func lockForAppend(*os.File) (unlock func()) { return func() {} }

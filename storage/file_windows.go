@@ -42,3 +42,17 @@ func retryWhileShared(attempt func() error) error {
 		time.Sleep(time.Millisecond + rand.N(10*time.Millisecond))
 	}
 }
+
+// Remove deletes a file, outlasting a reader that has it open.
+func Remove(path string) error {
+	return retryWhileShared(func() error { return os.Remove(path) })
+}
+
+// lockForAppend makes appenders take turns, since not every file system that
+// Windows programs meet appends atomically. The byte is beyond any content, so
+// readers are not held up.
+func lockForAppend(file *os.File) (unlock func()) {
+	handle, far := windows.Handle(file.Fd()), &windows.Overlapped{OffsetHigh: 1 << 30}
+	_ = windows.LockFileEx(handle, windows.LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, far) // Appending is worth a try without it.
+	return func() { _ = windows.UnlockFileEx(handle, 0, 1, 0, far) }
+}

@@ -34,11 +34,13 @@ func AppendRecords[T any](path string, records ...T) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	unlock := lockForAppend(file)
 	// The leading line break keeps a torn line from swallowing our first record.
 	if info, err := file.Stat(); err == nil && startsLine(file, info.Size()) {
 		lines = lines[1:]
 	}
 	written, err := file.Write(lines)
+	unlock()
 	return written, cmp.Or(err, file.Close())
 }
 
