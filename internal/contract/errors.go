@@ -91,7 +91,7 @@ func HasCode(err error, code Code) bool {
 	return err != nil && AsError(err).Code == code
 }
 
-// Recover, when deferred, turns a panic into *err. Every goroutine that works
+// Recover turns a panic into *err, when it is deferred. Every goroutine that works
 // for a call uses it, so that one call's bug does not end the others.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
