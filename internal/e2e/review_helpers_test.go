@@ -75,8 +75,6 @@ func nothingRan(t *testing.T, w *world.World) {
 	equal(t, "runs of the check", checkRuns(w), 0)
 }
 
-func handleIn(output string) string { return world.ToolResult{Text: output}.Handle() }
-
 func verdictIn(output string) string { return world.ToolResult{Text: output}.Line("Verdict: ") }
 
 // editDuringTurn has the user write a file while the reviewer thinks.

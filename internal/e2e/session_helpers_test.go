@@ -130,3 +130,5 @@ func continuesAfterRestart(t *testing.T, w *world.World, cli string) {
 	}
 	equal(t, "state in the list", listSessions(t, w).Sessions[0].State, "finished")
 }
+
+func handleIn(output string) string { return world.ToolResult{Text: output}.Handle() }
