@@ -16,10 +16,7 @@ import (
 	"coagent8/storage"
 )
 
-const (
-	oldestGitMajor, oldestGitMinor = 2, 38
-	defaultMaxDiff                 = 3 << 20
-)
+const defaultMaxDiff = 3 << 20
 
 // OpenOptions say which repository to read, and where our own files go.
 type OpenOptions struct {
@@ -61,10 +58,13 @@ type layout struct {
 func Open(ctx context.Context, options OpenOptions) (*Repository, error) {
 	user := findGit(options.Env, options.Workspace.Root)
 	if user.path == "" {
-		return nil, unusableGit("is not on PATH", "install it")
+		return nil, noGit()
 	}
 	r := &Repository{maxDiff: cmp.Or(options.MaxDiff, defaultMaxDiff)}
-	err := together(func() error { return checkVersion(ctx, user) }, func() (err error) {
+	err := together(func() error {
+		_, err := checkVersion(ctx, user)
+		return err
+	}, func() (err error) {
 		r.layout, err = locate(ctx, adoptHookDirectory(user, options))
 		return err
 	})
@@ -80,29 +80,6 @@ func Open(ctx context.Context, options OpenOptions) (*Repository, error) {
 	r.user = adoptHookDirectory(user, options).with("GIT_OBJECT_DIRECTORY", r.objects)
 	r.bare = r.user.isolated(filepath.Join(r.temp, "bare"))
 	return r, nil
-}
-
-func unusableGit(fault, step string) error {
-	return contract.Errorf(contract.WorkspaceInvalid, "Git %s. Reviews and delegations need Git %d.%d or later: %s.",
-		fault, oldestGitMajor, oldestGitMinor, step)
-}
-
-func checkVersion(ctx context.Context, user git) error {
-	output, err := user.line(ctx, "version")
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if failure, ok := errors.AsType[*gitFailure](err); ok && strings.Contains(failure.stderr, "config") {
-		return err
-	}
-	var major, minor int
-	if _, unread := fmt.Sscanf(output, "git version %d.%d", &major, &minor); err != nil || unread != nil {
-		return unusableGit("did not give its version", "run `git version` to see why")
-	}
-	if major < oldestGitMajor || major == oldestGitMajor && minor < oldestGitMinor {
-		return unusableGit(fmt.Sprintf("%d.%d is too old", major, minor), "update it")
-	}
-	return nil
 }
 
 func locate(ctx context.Context, user git) (layout, error) {

@@ -2,20 +2,15 @@ package doctor
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"strings"
+	"errors"
 	"time"
 
-	"coagent8/internal/proc"
+	"coagent8/internal/contract"
 	"coagent8/security"
 	"coagent8/workspace"
 )
 
-const (
-	oldestGitMajor, oldestGitMinor = 2, 38
-	gitPatience                    = 10 * time.Second
-)
+const gitPatience = 10 * time.Second
 
 // Git is the Git that reviews and delegations would use.
 type Git struct {
@@ -28,25 +23,18 @@ type Git struct {
 // FindGit asks the Git on PATH for its version. The workspace at root, if there
 // is one, is never searched.
 func FindGit(ctx context.Context, env security.Env, root string) Git {
-	advise := func(fault, step string) *string {
-		return new(fmt.Sprintf("Git %s. Reviews and delegations need Git %d.%d or later: %s.", fault, oldestGitMajor, oldestGitMinor, step))
-	}
-	env = security.ChildEnv(workspace.TrimPath(env, root), security.ChildOptions{})
-	path := proc.LookPath("git", env.Get("PATH"))
-	if path == "" {
-		return Git{Advice: advise("is not on PATH", "install it")}
-	}
-	ctx, stop := context.WithTimeout(ctx, gitPatience)
+	ctx, stop := context.WithTimeoutCause(ctx, gitPatience, errors.New("Git did not give its version in time. Run `git version` to see why."))
 	defer stop()
-	output, err := proc.Run(ctx, proc.Spec{Path: path, Args: []string{"version"}, Dir: os.TempDir(), Env: env}, proc.RunOptions{MaxStdout: 4096})
-	git, version := Git{Path: new(name(path))}, strings.TrimPrefix(name(string(output.Stdout)), "git version ")
-	var major, minor int
-	if _, unread := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil || unread != nil {
-		git.Advice = advise("did not give its version", "run `git version` to see why")
-		return git
+	path, version, err := workspace.FindGit(ctx, env, root)
+	var git Git
+	if path != "" {
+		git.Path = new(name(path))
 	}
-	if git.Version = &version; major < oldestGitMajor || major == oldestGitMajor && minor < oldestGitMinor {
-		git.Advice = advise("is too old", "update it")
+	if version != "" {
+		git.Version = new(name(version))
+	}
+	if err != nil {
+		git.Advice = new(sentence(contract.AsError(err).Message))
 	}
 	return git
 }

@@ -24,7 +24,7 @@ func TestDoctorJudgesGit(t *testing.T) {
 	w.Setenv("PATH", w.Repo+":"+w.Bin)
 	exits(t, w.Run("doctor"), 0, "Git is not on PATH")
 	fakeGit(w.Bin, "git version 2.37.1 (Apple Git-137)")
-	exits(t, w.Run("doctor"), 0, "Git is too old", "2.37.1")
+	exits(t, w.Run("doctor"), 0, "Git 2.37 is too old", "2.37.1")
 	fakeGit(w.Bin, "no developer tools")
 	exits(t, w.Run("doctor"), 0, "Git did not give its version")
 }
