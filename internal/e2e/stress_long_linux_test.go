@@ -143,7 +143,8 @@ func TestStressOneServerStaysFlat(t *testing.T) {
 	stored, turns := storeIsAtRest(t, w), turnsInLedger(t, w)
 	t.Logf("%v; %d sessions, %d model calls, %d turns in the ledger", s.fates, len(stored), len(w.Model.Requests()), turns)
 	equal(t, "sessions", len(stored), len(s.results))
-	if turns < s.fates["answer"] || turns > len(stored) {
+	// A turn that gave neither text nor usage is not entered. One that was cut short may have given either.
+	if turns < s.fates["answer"]+s.fates["crash"] || turns > len(stored)-s.fates["vanish"] {
 		t.Error("the ledger does not fit the calls")
 	}
 	reader := w.MCP(world.MCPOptions{})
