@@ -73,7 +73,7 @@ func newSandbox(env security.Env, turn backends.Turn) (*sandbox, error) {
 	config := filepath.Join(turn.Scratch, "config")
 	var short string
 	if err = mirrorConfig(env, config); err == nil {
-		// Not storage.NewScratch, which clears out the folder that it is given.
+		// Not storage.NewScratch: all users share /tmp, so we sweep nothing there.
 		short, err = os.MkdirTemp("/tmp", "coagent8-")
 	}
 	if err != nil {
