@@ -40,21 +40,27 @@ type commands struct {
 	Typed []string `json:"typed,omitempty"`
 }
 
-// chooseCommands takes the project's file from the first of trees that has one,
-// else from the work tree, where Git may be ignoring it.
-func (c *call) chooseCommands(ctx context.Context, request CheckRequest, repository *workspace.Repository, trees ...string) (commands, error) {
-	var chosen commands
-	for _, check := range request.Checks {
-		if len(check) > maxCommandLength || len(request.Checks) > maxChecks {
-			return chosen, contract.BadArgument("Give at most %d checks of at most %d bytes each. Put more in a script.", maxChecks, maxCommandLength)
+func (r CheckRequest) commands() (commands, error) {
+	var given commands
+	for _, check := range r.Checks {
+		if len(check) > maxCommandLength || len(r.Checks) > maxChecks {
+			return given, contract.BadArgument("Give at most %d checks of at most %d bytes each. Put more in a script.", maxChecks, maxCommandLength)
 		}
-		if check = strings.TrimSpace(check); check != "" && !slices.Contains(chosen.Checks, check) {
-			chosen.Checks = append(chosen.Checks, check)
+		if check = strings.TrimSpace(check); check != "" && !slices.Contains(given.Checks, check) {
+			given.Checks = append(given.Checks, check)
 		}
 	}
-	if request.Typed {
-		chosen.Typed = chosen.Checks
+	if r.Typed {
+		given.Typed = given.Checks
 	}
+	return given, nil
+}
+
+// chooseCommands completes the given ones from the project's file. It takes that
+// from the first of trees that has one, else from the work tree, where Git may be
+// ignoring it.
+func (c *call) chooseCommands(ctx context.Context, given commands, repository *workspace.Repository, trees ...string) (commands, error) {
+	chosen := given
 	project, err := c.loadProject(ctx, repository, trees)
 	switch {
 	case len(chosen.Checks) == 0:
@@ -113,5 +119,12 @@ func (c *call) checkOptions(job *jobs.Job, chosen commands, dir string) checks.O
 			job.Note(sessions.Activity, line)
 			c.progress(job, line)
 		},
+	}
+}
+
+func restoring(checkout *workspace.Checkout) checks.Restore {
+	return func(ctx context.Context) ([]string, error) {
+		names, err := checkout.Restore(ctx)
+		return workspace.QuoteAll(names), err
 	}
 }

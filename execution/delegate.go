@@ -68,6 +68,10 @@ func (r DelegateRequest) check() error {
 // it, and keeps the patch.
 func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRequest) *result.Result {
 	if request.Task = strings.TrimSpace(request.Task); request.Task == "" && request.Apply {
+		if len(request.Checks)+len(request.Scope) > 0 || !parseMember(request.Reviewer).Routed() && keyword(request.Reviewer) != noReviewer {
+			return result.Failure(contract.BadArgument("With no task, the patch is applied as it stands, and no check, scope or reviewer judges it. " +
+				"Leave those out, or give a task too."))
+		}
 		return e.Apply(ctx, caller, ApplyRequest{SessionRequest: SessionRequest{Workspace: request.Workspace, Handle: request.Session}})
 	}
 	if err := cmp.Or(caller.mayWrite(), request.check()); err != nil {
@@ -93,6 +97,10 @@ func (c *call) newDelegation(ctx context.Context, request DelegateRequest) (*del
 	if err != nil {
 		return nil, err
 	}
+	given, err := request.commands()
+	if err != nil {
+		return nil, err
+	}
 	if c.session.Handle != "" {
 		if d.state, err = patchOf(c.session); err != nil {
 			return nil, err
@@ -110,9 +118,9 @@ func (c *call) newDelegation(ctx context.Context, request DelegateRequest) (*del
 	}
 	// The project's file is read from the user's state, never from the worker's.
 	if earlier.Base == "" {
-		d.state.Commands, err = c.chooseCommands(ctx, request.CheckRequest, d.repository, d.snapshot.Tree)
-	} else if len(request.Checks) > 0 {
-		d.state.Commands, err = c.chooseCommands(ctx, request.CheckRequest, d.repository)
+		d.state.Commands, err = c.chooseCommands(ctx, given, d.repository, d.snapshot.Tree)
+	} else if len(given.Checks) > 0 {
+		d.state.Commands, err = c.chooseCommands(ctx, given, d.repository)
 	}
 	if len(d.state.Commands.Checks) == 0 {
 		d.state.Commands.Prepare = ""
@@ -140,7 +148,7 @@ func (d *delegation) pinPresent(ctx context.Context) error {
 	case d.state.unapplied() || d.state.Gaps != "":
 		d.warnings = append(d.warnings, "Your files have changed since the worker got its checkout, so it and the checks did not see those changes. Apply merges the two.")
 	default:
-		d.snapshot, d.warnings = present, append(d.warnings, leftBehind(present)...)
+		d.snapshot, d.warnings = present, slices.Concat(d.warnings, leftBehind(present), d.repository.CheckoutWarnings())
 		d.state.Base, d.state.Tree, d.state.Label, d.state.Former, d.state.Passed = present.Tree, present.Tree, present.Label, "", ""
 	}
 	return nil

@@ -76,13 +76,13 @@ func (d *delegation) Work(ctx context.Context, round int, prompt string) error {
 func (d *delegation) Record(ctx context.Context) (delegate.Work, error) {
 	ctx, stop := lingering(ctx, d.grace*9/10)
 	defer stop()
-	unread, err := d.state.record(ctx, d.repository, d.checkout)
+	read, err := d.state.record(ctx, d.repository, d.checkout)
 	if err != nil {
 		return delegate.Work{}, err
 	}
 	change, err := d.repository.Diff(ctx, d.state.Base, d.state.Tree)
-	change.Unread = append(change.Unread, unread...)
-	return delegate.Work{Tree: d.state.Tree, Change: change}, cmp.Or(err, d.save())
+	change.Unread = append(change.Unread, read.Unread...)
+	return delegate.Work{Tree: d.state.Tree, Change: change, Ignored: read.Ignored}, cmp.Or(err, d.save())
 }
 
 func (d *delegation) Check(ctx context.Context, round int, work delegate.Work) ([]checks.Result, error) {
@@ -92,24 +92,14 @@ func (d *delegation) Check(ctx context.Context, round int, work delegate.Work) (
 	if err := d.copyTree(ctx, work.Tree); err != nil {
 		return nil, err
 	}
-	results := d.runConfined(ctx, d.label(round, "checks"), d.state.Commands, d.clean.Dir, d.restoreClean)
+	results := d.runConfined(ctx, d.label(round, "checks"), d.state.Commands, d.clean.Dir, restoring(d.clean))
 	return results, context.Cause(ctx)
 }
 
-// restoreClean keeps a check such as `eslint --fix` from mending the code that the
-// next one sees.
-func (d *delegation) restoreClean(ctx context.Context) ([]string, error) {
-	names, err := d.clean.Restore(ctx)
-	for i, name := range names {
-		names[i] = workspace.Quote(name)
-	}
-	return names, err
-}
-
-func (d *delegation) runConfined(ctx context.Context, label string, chosen commands, dir string,
-	restore func(context.Context) ([]string, error)) []checks.Result {
+func (d *delegation) runConfined(ctx context.Context, label string, chosen commands, dir string, restore checks.Restore) []checks.Result {
 	options := d.checkOptions(d.job, chosen, dir)
-	options.Restore = restore
+	// A check such as `eslint --fix` must not mend the code that the next one sees.
+	options.AfterPrepare, options.AfterCommand = restore, restore
 	report := options.Progress
 	options.Progress = func(line string) { report(label + line) }
 	options.Confine = &checks.Confinement{
@@ -122,7 +112,7 @@ func (d *delegation) copyTree(ctx context.Context, tree string) (err error) {
 	if d.clean != nil {
 		return d.clean.Reset(ctx, tree, workspace.ResetOptions{})
 	}
-	d.clean, err = d.repository.CheckoutTree(ctx, tree, filepath.Join(d.scratch, "checkout"))
+	d.clean, err = d.repository.CheckoutChange(ctx, d.state.Base, tree, filepath.Join(d.scratch, "checkout"))
 	return err
 }
 

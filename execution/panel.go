@@ -241,8 +241,10 @@ func (p *sitting) adjourn(ctx context.Context, outcome *result.Result) *result.R
 	// One member's timeout is that member's failure. A cancellation is the call's.
 	if contract.HasCode(context.Cause(ctx), contract.Aborted) {
 		outcome.Fail(context.Cause(ctx))
-	} else if contract.HasCode(outcome.Err(), contract.Timeout) && p.answered() {
+	} else if contract.HasCode(outcome.Err(), contract.Timeout) && p.answered() && slices.ContainsFunc(p.outcomes, timedOut) {
 		outcome.Error = nil
 	}
 	return outcome
 }
+
+func timedOut(own *result.Result) bool { return contract.HasCode(own.Err(), contract.Timeout) }

@@ -76,17 +76,17 @@ func (s *patchState) sameTerms(other patchState) bool {
 }
 
 // record reads the worker's checkout, and makes its tree safe from the user's
-// `git gc`. It also returns what no tree can hold.
-func (s *patchState) record(ctx context.Context, repository *workspace.Repository, checkout *workspace.Checkout) ([]workspace.Gap, error) {
-	tree, unread, err := checkout.ReadBack(ctx)
-	if err == nil && tree != s.Tree {
-		err = repository.Preserve(ctx, tree)
+// `git gc`.
+func (s *patchState) record(ctx context.Context, repository *workspace.Repository, checkout *workspace.Checkout) (workspace.Reading, error) {
+	read, err := checkout.ReadBack(ctx)
+	if err == nil && read.Tree != s.Tree {
+		err = repository.Preserve(ctx, read.Tree)
 	}
 	if err == nil {
-		_, gaps := review.Omissions(workspace.Change{Unread: unread})
-		s.Tree, s.Unread, s.Gaps = tree, false, text.List(gaps, 10)
+		_, gaps := review.Omissions(workspace.Change{Unread: read.Unread})
+		s.Tree, s.Unread, s.Gaps = read.Tree, false, text.List(gaps, 10)
 	}
-	return unread, err
+	return read, err
 }
 
 // reopenCheckout finds the worker's checkout as an earlier call left it, less what

@@ -3,6 +3,7 @@ package execution
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -20,7 +21,8 @@ const (
 	maxInstructions = 256 << 10
 )
 
-// ReviewRequest asks for a verdict on a change. Every field is optional.
+// ReviewRequest asks for a verdict on a change. Every field is optional. With a
+// Session, the scope and checks of the round before hold unless they are given again.
 type ReviewRequest struct {
 	Common
 	CheckRequest
@@ -39,6 +41,8 @@ type subject struct {
 	site
 	snapshot *workspace.Snapshot
 	commands commands
+	// given are those of the commands that this call or an earlier round named.
+	given commands
 
 	mu sync.Mutex
 	// ifStable run once the snapshot has been seen to be unchanged.
@@ -98,29 +102,47 @@ func (c *call) pin(ctx context.Context, request ReviewRequest) (*subject, error)
 	if request.Instructions = strings.TrimSpace(request.Instructions); len(request.Instructions) > maxInstructions {
 		return nil, contract.Errorf(contract.InputLimit, "The instructions are over the limit of %d KiB. Name files instead of pasting them.", maxInstructions>>10)
 	}
-	s := &subject{request: request}
+	s, memory := &subject{request: request}, memoryOf(c.session)
 	var err error
 	if s.site, err = c.openSite(ctx); err != nil {
 		return nil, err
 	}
 	c.caller.report("pinning the change")
-	if s.snapshot, err = s.repository.Pin(ctx, cmp.Or(strings.TrimSpace(request.Scope), memoryOf(c.session).Scope)); err != nil {
+	if s.snapshot, err = s.repository.Pin(ctx, cmp.Or(strings.TrimSpace(request.Scope), memory.Scope)); err != nil {
 		return nil, err
 	}
 	if err := review.CheckSize(s.snapshot.Change); err != nil || !review.Reviewable(s.snapshot.Change) {
 		return s, err
 	}
+	if s.given, err = request.commands(); err != nil {
+		return nil, err
+	}
+	if len(s.given.Checks) == 0 {
+		// What the user typed is not approved for an agent that has the handle.
+		if s.given = memory.Given; !request.Typed {
+			s.given.Typed = nil
+		}
+	}
 	// The base's file comes first, so that a change cannot drop its own checks.
-	s.commands, err = c.chooseCommands(ctx, request.CheckRequest, s.repository, s.snapshot.Base, s.snapshot.Tree)
+	s.commands, err = c.chooseCommands(ctx, s.given, s.repository, s.snapshot.Base, s.snapshot.Tree)
+	if len(s.given.Checks) == 0 && slices.ContainsFunc(s.snapshot.Change.Files, editsProjectFile) {
+		c.warnings = append(c.warnings, "The change edits "+projectFile+", so the checks are those that it had before.")
+	}
 	if s.snapshot.InPlace || len(s.commands.Checks) == 0 {
 		s.commands.Prepare = ""
 	}
 	return s, err
 }
 
+func editsProjectFile(file workspace.File) bool {
+	return file.OldPath == projectFile || file.Path == projectFile && (file.Status == workspace.Modified || file.Status == workspace.Deleted)
+}
+
 // describe adds what is true of the snapshot, whatever became of its review.
 func (s *subject) describe(outcome *result.Result) *result.Result {
 	outcome.Snapshot, outcome.Changed = s.snapshot.Label, s.snapshot.Change.Names()
-	outcome.Warn(s.snapshot.Warnings...)
+	if outcome.Warn(s.snapshot.Warnings...); !s.snapshot.InPlace {
+		outcome.Warn(s.repository.CheckoutWarnings()...)
+	}
 	return outcome
 }

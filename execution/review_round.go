@@ -19,6 +19,8 @@ import (
 // reviewMemory is what a session knows of its reviews.
 type reviewMemory struct {
 	Scope string `json:"scope"`
+	// Given are the checks that a call named, which hold until one names others.
+	Given commands `json:"given,omitzero"`
 	// Open are the findings that no whole round has seen resolved.
 	Open []review.Finding `json:"open"`
 	// Whole is the last round that covered a stable snapshot. Only such a round is
@@ -124,7 +126,7 @@ func (c *call) runRound(ctx context.Context, job *jobs.Job, s *subject, r round,
 	}
 
 	memory := memoryOf(*job.Record)
-	memory.Scope = s.snapshot.Scope
+	memory.Scope, memory.Given = s.snapshot.Scope, s.given
 	if outcome.Error == nil {
 		// This round's findings are in no whole round yet, so none may be repeated.
 		memory.Whole = nil

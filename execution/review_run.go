@@ -24,14 +24,15 @@ type reviewers func(ctx context.Context, dir string) ([]review.Opinion, *result.
 // all saw the snapshot.
 func (c *call) runReview(ctx context.Context, job *jobs.Job, s *subject, read reviewers) *result.Result {
 	dir := c.workspace.Root
+	var restore checks.Restore
 	drift := func(ctx context.Context) ([]workspace.File, error) { return s.repository.Drift(ctx, s.snapshot) }
 	if !s.snapshot.InPlace {
 		c.progress(job, "checking out the snapshot")
-		checkout, err := s.repository.Checkout(ctx, s.snapshot, filepath.Join(s.scratch, "checkout"))
+		checkout, err := s.repository.CheckoutStaged(ctx, s.snapshot, filepath.Join(s.scratch, "checkout"))
 		if err != nil {
 			return s.describe(result.Failure(err))
 		}
-		dir, drift = checkout.Dir, checkout.Drift
+		dir, drift, restore = checkout.Dir, checkout.Drift, restoring(checkout)
 	}
 
 	evidence := review.Evidence{Change: s.snapshot.Change}
@@ -46,7 +47,10 @@ func (c *call) runReview(ctx context.Context, job *jobs.Job, s *subject, read re
 	if len(s.commands.Checks) > 0 {
 		checked.Go(func() {
 			defer contract.Recover(&bug)
-			evidence.Checks = checks.Run(checking, c.checkOptions(job, s.commands, dir))
+			options := c.checkOptions(job, s.commands, dir)
+			// A check that edits the code blocks the review, as it would in place.
+			options.AfterPrepare = restore
+			evidence.Checks = checks.Run(checking, options)
 			afterChecks, _ = drift(late) // If this fails, no new file is excused.
 		})
 	}

@@ -31,9 +31,15 @@ func CheckSize(change workspace.Change) error {
 	if !change.TooLarge && Size(change) <= MaxDiff {
 		return nil
 	}
-	return contract.Errorf(contract.InputLimit, "The diff of these %s is over the limit of %d MiB. "+
+	var longest workspace.File
+	for _, file := range change.Files {
+		if file.Added+file.Deleted >= longest.Added+longest.Deleted {
+			longest = file
+		}
+	}
+	return contract.Errorf(contract.InputLimit, "The diff of these %s is over the limit of %d MiB; most lines change in %s. "+
 		"Review it a commit at a time, stage a part and use the scope staged, or have Git ignore generated files.",
-		text.Count(len(change.Files), "file"), MaxDiff>>20)
+		text.Count(len(change.Files), "file"), MaxDiff>>20, workspace.Quote(longest.Path))
 }
 
 // StandsFor reports whether what has changed since a round can be reviewed in

@@ -71,6 +71,15 @@ func Quote(path string) string {
 	return path
 }
 
+// QuoteAll applies Quote to each path.
+func QuoteAll(paths []string) []string {
+	quoted := make([]string, len(paths))
+	for i, path := range paths {
+		quoted[i] = Quote(path)
+	}
+	return quoted
+}
+
 func sortFiles(files []File) {
 	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 }

@@ -16,8 +16,6 @@ import (
 const (
 	checkoutRecordName = "checkout.json"
 	maxCheckoutRecord  = 64 << 20
-	// noConversion outranks every .gitattributes file.
-	noConversion = "* -text -eol -crlf -ident -filter !working-tree-encoding\n"
 )
 
 // Checkout is a private copy of a tree's files, with a .git of its own for
@@ -38,6 +36,10 @@ type checkoutRecord struct {
 	// Tree is what was written last, and Head a commit of it.
 	Tree string `json:"tree"`
 	Head string `json:"head"`
+	// Staged says that Head is rather the commit before the change, if there is one.
+	Staged bool `json:"staged,omitempty"`
+	// AutoCRLF says that line ends are converted without any attribute.
+	AutoCRLF bool `json:"auto_crlf,omitempty"`
 	// Filters are the names of the user's filters.
 	Filters []string `json:"filters,omitempty"`
 	// Smudged has the fingerprints of the files that those filters wrote.
@@ -46,30 +48,38 @@ type checkoutRecord struct {
 	Prepared map[string]bool `json:"prepared,omitempty"`
 }
 
-// Checkout writes a snapshot's files into dir, replacing whatever is there. The
-// caller removes dir and dir + ".git", also after an error. The checkout borrows
-// from the object store, and so must not outlive it.
+// Checkout writes a snapshot's files into dir, replacing whatever is there. Its
+// Git shows them as committed, so that whoever works there sees only their own
+// edits. The caller removes dir and dir + ".git", also after an error. The checkout
+// borrows from the object store, and so must not outlive it.
 func (r *Repository) Checkout(ctx context.Context, s *Snapshot, dir string) (*Checkout, error) {
-	return r.checkOut(ctx, s.Tree, dir, func() (string, error) {
+	return r.checkOut(ctx, checkoutRecord{Tree: s.Tree}, dir, func() (string, error) {
 		return r.commitOnto(ctx, s.tip, s.Tree, "Snapshot of "+s.Scope+" changes")
 	})
 }
 
-// CheckoutTree is Checkout for any tree in the object store.
-func (r *Repository) CheckoutTree(ctx context.Context, tree, dir string) (*Checkout, error) {
-	if err := r.checkTrees(tree); err != nil {
+// CheckoutStaged is Checkout for judging a snapshot. Its Git has the user's
+// branches and tags, and shows what they have not committed as staged: a check such
+// as `git diff --cached --check` would otherwise pass without seeing the change.
+func (r *Repository) CheckoutStaged(ctx context.Context, s *Snapshot, dir string) (*Checkout, error) {
+	return r.checkOut(ctx, checkoutRecord{Tree: s.Tree, Staged: true}, dir, func() (string, error) { return s.tip.id, nil })
+}
+
+// CheckoutChange is CheckoutStaged for the change between two trees in the object store.
+func (r *Repository) CheckoutChange(ctx context.Context, base, tree, dir string) (*Checkout, error) {
+	if err := r.checkTrees(base, tree); err != nil {
 		return nil, err
 	}
-	return r.checkOut(ctx, tree, dir, func() (string, error) {
+	return r.checkOut(ctx, checkoutRecord{Tree: tree, Staged: true}, dir, func() (string, error) {
 		found, err := r.commits(ctx, "HEAD")
 		if err != nil {
 			return "", err
 		}
-		return r.commitOnto(ctx, found[0], tree, "Snapshot")
+		return r.commitOnto(ctx, found[0], base, "Snapshot")
 	})
 }
 
-func (r *Repository) checkOut(ctx context.Context, tree, dir string, commitTree func() (string, error)) (*Checkout, error) {
+func (r *Repository) checkOut(ctx context.Context, record checkoutRecord, dir string, head func() (string, error)) (*Checkout, error) {
 	c, err := r.checkoutAt(dir)
 	if err != nil {
 		return nil, err
@@ -80,26 +90,28 @@ func (r *Repository) checkOut(ctx context.Context, tree, dir string, commitTree 
 			return nil, err
 		}
 	}
-	c.record = checkoutRecord{Origin: tree, Tree: tree}
-	var settings userSettings
+	c.record = record
+	c.record.Origin = record.Tree
+	var refs string
 	err = together(func() error {
 		if err := c.makeControl(ctx); err != nil {
 			return err
 		}
-		_, err := c.control(c.Dir).run(ctx, "read-tree", "--reset", "-u", tree)
+		_, err := c.control(c.Dir).run(ctx, "read-tree", "--reset", "-u", record.Tree)
 		return err
 	}, func() (err error) {
-		c.record.Head, err = commitTree()
+		c.record.Head, err = head()
 		return err
 	}, func() (err error) {
-		settings, err = r.userSettings(ctx)
+		if record.Staged {
+			refs, err = r.user.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
+		}
 		return err
 	})
-	if err != nil {
-		return nil, err
+	if err == nil && refs != "" {
+		err = writeFile(c.controlPath(packedRefs), refs)
 	}
-	c.record.Filters = settings.filters
-	if err := writeFile(c.controlPath("info", "exclude"), settings.ignored); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if err := c.finish(ctx); err != nil {
@@ -179,76 +191,6 @@ func (r *Repository) commitOnto(ctx context.Context, tip commit, tree, message s
 		args = append(args, "-p", tip.id)
 	}
 	return r.bare.line(ctx, append(args, tree)...)
-}
-
-func (c *Checkout) controlPath(names ...string) string {
-	return filepath.Join(c.Dir+".git", filepath.Join(names...))
-}
-
-// control is our Git directory, with any folder as its work tree.
-func (c *Checkout) control(workTree string) git {
-	control := c.repository.user.isolated(c.controlPath()).with("GIT_WORK_TREE", workTree)
-	control.dir = workTree
-	return control
-}
-
-// verbatim sees the checkout's files byte for byte, whatever attributes lie there.
-func (c *Checkout) verbatim(index string) git {
-	return c.control(c.Dir).with("GIT_DIR", c.controlPath("verbatim")).with("GIT_INDEX_FILE", index)
-}
-
-func (c *Checkout) makeControl(ctx context.Context) error {
-	r := c.repository
-	maker := r.bare
-	maker.env = maker.env.Without("GIT_DIR", "GIT_OBJECT_DIRECTORY")
-	if _, err := maker.run(ctx, "init", "--quiet", "--template=", "--object-format="+r.objectFormat, c.Dir); err != nil {
-		return err
-	}
-	// It holds what init found out about this file system.
-	config, err := storage.Read(filepath.Join(c.Dir, ".git", "config"), 1<<20)
-	for _, gitDir := range []string{c.controlPath(), c.controlPath("verbatim")} {
-		err = errors.Join(err,
-			os.MkdirAll(filepath.Join(gitDir, "refs"), 0o700),
-			os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
-			os.WriteFile(filepath.Join(gitDir, "config"), []byte(string(config)+"[checkout]\n\tworkers = 0\n"), 0o600))
-	}
-	return errors.Join(err,
-		writeFile(c.controlPath("verbatim", "info", "attributes"), noConversion),
-		// Without it, `git log` looks for parents that a shallow clone lacks.
-		copyIfPresent(r.shallow, c.controlPath("shallow")))
-}
-
-// finish follows the writing of a tree's files.
-func (c *Checkout) finish(ctx context.Context) error {
-	smudged, err := c.smudge(ctx)
-	if err != nil {
-		return err
-	}
-	if err := c.restoreOwnGit(); err != nil {
-		return err
-	}
-	// The worker's Git has no filters, and would take these files for edited.
-	own := c.verbatim(filepath.Join(c.Dir, ".git", "index"))
-	if err := own.updateIndex(ctx, smudged, "--skip-worktree"); err != nil {
-		return err
-	}
-	return c.saveRecord()
-}
-
-func (c *Checkout) restoreOwnGit() error {
-	own := filepath.Join(c.Dir, ".git")
-	if err := storage.RemoveTree(own); err != nil {
-		return err
-	}
-	err := errors.Join(
-		borrowObjects(filepath.Join(own, "objects"), c.repository.objects),
-		os.MkdirAll(filepath.Join(own, "refs"), 0o700),
-		os.MkdirAll(filepath.Join(own, "info"), 0o700),
-		writeFile(filepath.Join(own, "HEAD"), c.record.Head+"\n"))
-	for _, name := range []string{"config", "index", "shallow", filepath.Join("info", "exclude")} {
-		err = errors.Join(err, copyIfPresent(c.controlPath(name), filepath.Join(own, name)))
-	}
-	return err
 }
 
 func (c *Checkout) saveRecord() error {

@@ -36,13 +36,12 @@ func (l lent) readBack() (tree, described string) {
 	t := l.user.t
 	t.Helper()
 	l.user.untouched(func() {
-		var unread []Gap
-		var err error
-		tree, unread, err = l.ReadBack(t.Context())
+		read, err := l.ReadBack(t.Context())
 		must(t, err)
+		tree = read.Tree
 		change, err := l.repository.Diff(t.Context(), l.base, tree)
 		must(t, err)
-		change.Unread = unread
+		change.Unread = read.Unread
 		described = describe(change)
 	})
 	return tree, described
@@ -69,9 +68,10 @@ func filesOf(work project) string {
 }
 
 const (
-	folders  = "mkdir -p d/e; echo 1 >d/x; echo 2 >d/e/y; printf '*.log\\nbuild/\\ngen/*\\n!gen/keep\\n' >.gitignore; echo '*.o' >d/.gitignore; " + firstCommit
-	withCRLF = "echo '* text eol=crlf' >.gitattributes; " + firstCommit
-	outside  = `mkdir "$HOME/out"; echo hunter2 >"$HOME/out/x"; `
+	folders     = "mkdir -p d/e; echo 1 >d/x; echo 2 >d/e/y; printf '*.log\\nbuild/\\ngen/*\\n!gen/keep\\n' >.gitignore; echo '*.o' >d/.gitignore; " + firstCommit
+	withCRLF    = "echo '* text eol=crlf' >.gitattributes; " + firstCommit
+	autoCRLFSet = firstCommit + "git config core.autocrlf true; "
+	outside     = `mkdir "$HOME/out"; echo hunter2 >"$HOME/out/x"; `
 )
 
 var workerCases = []struct{ name, init, before, work, want, path, content string }{
@@ -90,6 +90,9 @@ var workerCases = []struct{ name, init, before, work, want, path, content string
 	{name: "a file un-ignored", before: folders, work: `printf '*.log\n!a.log\nbuild/*\n!build/a\n' >.gitignore; mkdir build; touch a.log b.log; echo a | tee build/a >build/b`, want: "M .gitignore, A a.log, A build/a"},
 	{name: "un-ignored from below", before: folders, work: "mkdir n; echo '!a.log' >n/.gitignore; touch n/a.log n/b.log", want: "A n/.gitignore, A n/a.log"},
 	{name: "a flood un-ignored", before: folders, work: "rm .gitignore; mkdir -p build/x; cd build/x; touch $(seq 201)", want: "D .gitignore, unread build"},
+	{name: "moved to ignored paths", before: "touch empty; " + folders, work: "mkdir -p build/n; mv a.txt a.log; mv empty build/n; cp d/x build; mv d/x build/y; touch build/stamp", want: "R a.txt -> a.log, R empty -> build/n/empty, R d/x -> build/x"},
+	{name: "copied to an ignored path", before: folders, work: "cp a.txt a.log; echo c >b.log; rm b.txt", want: "D b.txt"},
+	{name: "autocrlf", before: autoCRLFSet, work: `touch a.txt; printf 'c\r\n' >b.txt; printf 'n\r\n' >n`, want: "M b.txt, A n", path: "n", content: "n\n"},
 	{name: "a pipe for rules", before: folders, work: "mkdir n; mkfifo n/.gitignore; touch n/x.log"},
 	{name: "tool caches", before: folders, work: "mkdir .pytest_cache d/__pycache__ .venv venv; touch .pytest_cache/v d/__pycache__/x.pyc .venv/x venv/x; echo '*' >.venv/.gitignore", want: "A venv/x"},
 	{name: "links that hold", before: folders, work: "ln -s ../../a.txt d/e/up; ln -s /dev/null null; ln -s loop loop", want: "A d/e/up, A loop, A null"},
@@ -127,7 +130,7 @@ func TestReadBackAndReset(t *testing.T) {
 			same(t, "files after a reset", filesOf(l.work), fresh)
 			must(t, l.Reset(t.Context(), tree, ResetOptions{}))
 			same(t, "drift", drifted(t)(l.Drift(t.Context())), "")
-			second, err := l.repository.CheckoutTree(t.Context(), tree, filepath.Join(t.TempDir(), "copy"))
+			second, err := l.repository.CheckoutChange(t.Context(), tree, tree, filepath.Join(t.TempDir(), "copy"))
 			must(t, err)
 			same(t, "files of the new tree", filesOf(l.work), filesOf(l.work.in(second.Dir)))
 			same(t, "HEAD", l.work.sh("git rev-parse 'HEAD^{tree}'"), tree)
@@ -160,6 +163,53 @@ func TestWhatPrepareMadeStaysOutOfThePatch(t *testing.T) {
 	same(t, "without the rules", got, "D .gitignore, A own.log, unread build, unread env, unread x.log")
 }
 
+func TestALinkThatPrepareMadeCountsAsTheIgnoredFolder(t *testing.T) {
+	l := lend(t, outside+folders)
+	l.work.sh(`ln -s "$HOME/out" build`)
+	must(t, l.Reset(t.Context(), l.base, ResetOptions{KeepIgnored: true}))
+	l.work.sh("test -f build/x; ln -s e d/build")
+	_, got := l.readBack()
+	same(t, "the change", got, "A d/build")
+}
+
+func TestReadBackNamesTheWorkersIgnoredFiles(t *testing.T) {
+	l := lend(t, folders)
+	l.work.sh("touch prepared.log")
+	must(t, l.Reset(t.Context(), l.base, ResetOptions{KeepIgnored: true}))
+	l.work.sh("mkdir -p build gen/moved __pycache__; touch build/b own.log __pycache__/x; mv a.txt gen/moved")
+	read, err := l.ReadBack(t.Context())
+	must(t, err)
+	same(t, "ignored", read.Ignored, []string{"build", "own.log"})
+}
+
+func TestCheckoutHasTheUsersLineEnds(t *testing.T) {
+	for settings, want := range map[string]string{
+		"autocrlf = true": "w/crlf w/crlf", "autocrlf": "w/crlf w/crlf", "autocrlf = input": "w/lf w/lf",
+		"autocrlf = Off": "w/lf w/lf", "eol = crlf": "w/lf w/crlf",
+	} {
+		l := lend(t, `echo 'b.txt text' >.gitattributes; `+firstCommit+`echo '*.tmp' >"$HOME/rules"
+			printf '[core]\nexcludesFile = ~/rules\n`+settings+`\n' >>.git/config`)
+		same(t, settings, l.work.sh("touch x.tmp; git status --short; git ls-files --eol '*.txt' | awk '{print $2}' | xargs"), want)
+		same(t, "drift", drifted(t)(l.Drift(t.Context())), "")
+	}
+}
+
+func TestACheckoutForJudgingShowsTheChangeAsStaged(t *testing.T) {
+	for before, want := range map[string]string{":": "A  n", firstCommit + "git tag -a -m v1 v1": "A  n\nv1\nn"} {
+		p := newProject(t)
+		p.sh(before + "; echo n >n; git add n")
+		r, s := p.pin("staged")
+		staged, err := r.CheckoutStaged(t.Context(), s, filepath.Join(t.TempDir(), "work"))
+		must(t, err)
+		change, err := r.CheckoutChange(t.Context(), s.Base, s.Base, filepath.Join(t.TempDir(), "work"))
+		must(t, err)
+		must(t, change.Reset(t.Context(), s.Tree, ResetOptions{}))
+		for _, c := range []*Checkout{staged, change} {
+			same(t, before, p.in(c.Dir).sh("git status --short; { git describe && git diff --name-only main; } 2>/dev/null || :"), want)
+		}
+	}
+}
+
 func TestRestorePutsBackOnlyTrackedFiles(t *testing.T) {
 	for work, want := range map[string]string{
 		":": "",
@@ -186,7 +236,7 @@ func TestRestorePutsBackOnlyTrackedFiles(t *testing.T) {
 func TestALinkForTheCheckoutIsNotFollowed(t *testing.T) {
 	l := lend(t, outside+firstCommit)
 	l.user.sh(`rm -rf '` + l.Dir + `'; ln -s "$HOME/out" '` + l.Dir + `'`)
-	_, _, err := l.ReadBack(t.Context())
+	_, err := l.ReadBack(t.Context())
 	refused(t, err, contract.SessionInvalid, "no longer a folder")
 	_, err = l.later().OpenCheckout(t.Context(), l.Dir)
 	refused(t, err, contract.SessionInvalid, "no longer a folder")
@@ -199,7 +249,7 @@ func TestCheckoutReplacesAnUnfinishedOne(t *testing.T) {
 	l.work.sh("touch junk ../work.git/index.lock; rm ../work.git/" + checkoutRecordName)
 	_, err := l.later().OpenCheckout(t.Context(), l.Dir)
 	refused(t, err, contract.SessionInvalid, "is gone")
-	_, err = l.later().CheckoutTree(t.Context(), l.base, l.Dir)
+	_, err = l.later().CheckoutChange(t.Context(), l.base, l.base, l.Dir)
 	must(t, err)
 	same(t, "files", l.work.sh("echo *; git status --short"), "a.txt b.txt")
 }

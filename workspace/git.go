@@ -71,8 +71,8 @@ func (f *gitFailure) Error() string { return f.Unwrap().Error() }
 
 func (f *gitFailure) Unwrap() error {
 	advice := "Check that `git status` works in the workspace."
-	if strings.Contains(f.stderr, "unable to read") || strings.Contains(f.stderr, "promisor") {
-		advice = "An object is missing: in a partial clone, fetch it first, or use a full clone."
+	if slices.ContainsFunc([]string{"unable to read", "cannot read object", "promisor"}, func(sign string) bool { return strings.Contains(f.stderr, sign) }) {
+		advice = "An object is missing, and coagent8 fetches nothing. In a partial clone, run `git fetch --refetch --no-filter`, or use a full clone."
 	}
 	return contract.Errorf(contract.WorkspaceInvalid, "`git %s` failed (%s): %s. %s", f.command, f.exit,
 		strings.TrimSuffix(text.Clip(text.OneLine(security.Clean(f.stderr)), 600), "."), advice)

@@ -38,19 +38,34 @@ func (c *Checkout) Drift(ctx context.Context) (files []File, err error) {
 	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), err
 }
 
-// ReadBack stores the checkout's files as a tree, and names what no tree can
-// carry. It leaves out the caches of well-known tools, and what both the first
-// tree's rules and the present ones ignore. Only the attributes that were checked
-// out count. So no rule written there since can hide a file.
-func (c *Checkout) ReadBack(ctx context.Context) (tree string, unread []Gap, err error) {
+// Reading is what ReadBack found in a checkout.
+type Reading struct {
+	Tree string
+	// Unread is what no tree can carry.
+	Unread []Gap
+	// Ignored are the new files and folders that were left out by an ignore rule.
+	Ignored []string
+}
+
+// ReadBack stores the checkout's files as a tree. It leaves out the caches of
+// well-known tools, and what both the first tree's rules and the present ones
+// ignore, unless that is a file of the tree that was moved there. Only the
+// attributes that were checked out count. So no rule written there since can hide
+// a file.
+func (c *Checkout) ReadBack(ctx context.Context) (read Reading, err error) {
 	err = c.inspect(ctx, surveyOptions{}, func(s *survey) (err error) {
-		if tree, err = s.writeTree(ctx); err == nil {
-			unread = s.gaps
+		if read.Ignored, err = s.carryMoves(ctx, s.ownIgnored()); err != nil {
+			return err
 		}
+		read.Tree, err = s.writeTree(ctx)
+		read.Unread = s.gaps
 		return err
 	})
-	slices.SortFunc(unread, func(a, b Gap) int { return strings.Compare(a.Path, b.Path) })
-	return tree, unread, err
+	if err != nil {
+		return Reading{}, err
+	}
+	slices.SortFunc(read.Unread, func(a, b Gap) int { return strings.Compare(a.Path, b.Path) })
+	return read, nil
 }
 
 func (s *survey) writeTree(ctx context.Context) (string, error) {
@@ -74,10 +89,11 @@ func (s *survey) writeTree(ctx context.Context) (string, error) {
 		return "", err
 	}
 	var converted, plain []string
+	mayConvert := s.mayConvert()
 	for _, name := range names {
 		switch {
 		case hashed[name] != stored{}:
-		case len(attributes) > 0 && s.present[name].IsRegular():
+		case mayConvert && s.present[name].IsRegular():
 			converted = append(converted, name)
 		default:
 			plain = append(plain, name)

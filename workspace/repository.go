@@ -155,7 +155,7 @@ func (r *Repository) makeFolders(options OpenOptions) (err error) {
 	return errors.Join(
 		borrowObjects(r.objects, r.store),
 		os.MkdirAll(filepath.Join(bare, "refs"), 0o700),
-		writeFile(filepath.Join(bare, "HEAD"), "ref: refs/heads/none\n"),
+		writeFile(filepath.Join(bare, "HEAD"), unbornHead+"\n"),
 		writeFile(filepath.Join(bare, "config"), config),
 	)
 }

@@ -29,9 +29,11 @@ func (c *Checkout) Reset(ctx context.Context, tree string, options ResetOptions)
 	if err != nil {
 		return err
 	}
-	head, err := r.commitOnto(ctx, commit{id: c.record.Head, tree: c.record.Tree}, tree, "Snapshot")
-	if err != nil {
-		return err
+	head := c.record.Head
+	if !c.record.Staged {
+		if head, err = r.commitOnto(ctx, commit{id: head, tree: c.record.Tree}, tree, "Snapshot"); err != nil {
+			return err
+		}
 	}
 	if !isRealFolder(c.Dir) {
 		if err := errors.Join(storage.RemoveTree(c.Dir), os.Mkdir(c.Dir, 0o700)); err != nil {

@@ -18,10 +18,17 @@ type userSettings struct {
 	// ignored joins the ignore rules that are in no tree.
 	ignored string
 	filters []string
+	// autoCRLF and eol are values of those settings, or "" for the defaults.
+	autoCRLF, eol string
+}
+
+// config is the settings of line ends, as a configuration file has them.
+func (s userSettings) config() string {
+	return "[core]\n\tautocrlf = " + cmp.Or(s.autoCRLF, "false") + "\n\teol = " + cmp.Or(s.eol, "native") + "\n"
 }
 
 func (r *Repository) userSettings(ctx context.Context) (userSettings, error) {
-	listed, err := r.user.run(ctx, "config", "-z", "--type=path", "--get-regexp", `^(core\.excludesfile|filter\..*\.(clean|smudge|process))$`)
+	listed, err := r.user.run(ctx, "config", "-z", "--get-regexp", `^(core\.(excludesfile|autocrlf|eol)|filter\..*\.(clean|smudge|process))$`)
 	if err != nil && !matchedNothing(err) {
 		return userSettings{}, err
 	}
@@ -29,11 +36,26 @@ func (r *Repository) userSettings(ctx context.Context) (userSettings, error) {
 	env := r.user.env
 	global := filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(cmp.Or(env.Get("HOME"), env.Home()), ".config")), "git", "ignore")
 	for _, setting := range nulSeparated(listed) {
-		key, value, _ := strings.Cut(setting, "\n")
-		if rest, isFilter := strings.CutPrefix(key, "filter."); !isFilter {
+		switch key, value, valued := strings.Cut(setting, "\n"); key {
+		case "core.excludesfile":
 			global = value
-		} else if name := rest[:max(0, strings.LastIndex(rest, "."))]; value != "" && !slices.Contains(settings.filters, name) {
-			settings.filters = append(settings.filters, name)
+		case "core.autocrlf":
+			settings.autoCRLF = autoCRLF(strings.ToLower(value), valued)
+		case "core.eol":
+			if settings.eol = strings.ToLower(value); settings.eol != "lf" && settings.eol != "crlf" {
+				settings.eol = ""
+			}
+		default:
+			name := strings.TrimPrefix(key[:strings.LastIndex(key, ".")+1], "filter.")
+			if name = strings.TrimSuffix(name, "."); value != "" && !slices.Contains(settings.filters, name) {
+				settings.filters = append(settings.filters, name)
+			}
+		}
+	}
+	// The listing cannot ask for paths, since Git would refuse a bare `autocrlf`.
+	if strings.HasPrefix(global, "~") || strings.HasPrefix(global, "%") {
+		if global, err = r.user.line(ctx, "config", "--type=path", "--get", "core.excludesfile"); err != nil {
+			return userSettings{}, err
 		}
 	}
 	// Later rules win, so the global ones come first.
@@ -44,6 +66,17 @@ func (r *Repository) userSettings(ctx context.Context) (userSettings, error) {
 		}
 	}
 	return settings, nil
+}
+
+// autoCRLF reads the setting as Git does, for which a key with no value is true.
+func autoCRLF(value string, valued bool) string {
+	switch {
+	case value == "input":
+		return value
+	case valued && slices.Contains([]string{"", "false", "no", "off", "0"}, value):
+		return ""
+	}
+	return "true"
 }
 
 // matchedNothing is for the commands that say so with an exit of 1.

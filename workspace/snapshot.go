@@ -73,11 +73,16 @@ func (r *Repository) Pin(ctx context.Context, scope string) (*Snapshot, error) {
 	})
 	if !s.InPlace {
 		discardIndex(index)
-		if stateOf(r.root, ".gitmodules").size > 0 {
-			s.warn("Submodules are empty folders in the private checkout.")
-		}
 	}
 	return s, nil
+}
+
+// CheckoutWarnings say what a private checkout of this repository lacks.
+func (r *Repository) CheckoutWarnings() []string {
+	if stateOf(r.root, ".gitmodules").size > 0 {
+		return []string{"Submodules are empty folders in the private checkout."}
+	}
+	return nil
 }
 
 func (r *Repository) pinUncommitted(ctx context.Context, s *Snapshot) error {
@@ -191,10 +196,4 @@ func (r *Repository) hiddenEdits(ctx context.Context, flagged map[string]fileSta
 
 func (s *Snapshot) warn(warning string) { s.Warnings = append(s.Warnings, warning) }
 
-func listPaths(paths []string) string {
-	quoted := make([]string, len(paths))
-	for i, path := range paths {
-		quoted[i] = Quote(path)
-	}
-	return text.List(quoted, 5)
-}
+func listPaths(paths []string) string { return text.List(QuoteAll(paths), 5) }

@@ -44,7 +44,7 @@ type survey struct {
 type surveyOptions struct {
 	// unlock gives us back the rights to each folder before it is read.
 	unlock bool
-	// adopt takes every new folder that ignores itself for an ignored one.
+	// adopt trusts what is there to be prepare's work: see keepsToItself and passesForFolder.
 	adopt bool
 }
 

@@ -61,6 +61,11 @@ func isBelowAny(name string, folders map[string]bool) bool {
 	return folders["."]
 }
 
+// mayConvert says whether Git may write a file with other bytes than it stores.
+func (s *survey) mayConvert() bool {
+	return s.record.AutoCRLF || len(s.tracked.named(attributesFile)) > 0
+}
+
 // findConverted fills sameContent: a file differs from its blob as soon as it is
 // written, if a filter or an attribute converts it.
 func (s *survey) findConverted(ctx context.Context, names []string) error {
@@ -70,7 +75,7 @@ func (s *survey) findConverted(ctx context.Context, names []string) error {
 		}
 	}
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.sameContent[name] })
-	if len(names) == 0 || len(s.tracked.named(attributesFile)) == 0 {
+	if len(names) == 0 || !s.mayConvert() {
 		return nil
 	}
 	fresh, err := s.aside("fresh")

@@ -111,7 +111,7 @@ func (s *survey) checkIgnore(ctx context.Context, rules string, strangers []stra
 		// The prefix keeps a name like :(x) from being read as a pattern.
 		paths[i] = "./" + found.path
 		// Git looks on disk to learn whether a rule for folders applies.
-		if standIn := filepath.Join(rules, found.path); found.mode.Type() == fs.ModeDir {
+		if standIn := filepath.Join(rules, found.path); s.passesForFolder(found) {
 			_ = os.MkdirAll(standIn, 0o700) // Only an ignore file can be in the way.
 		} else if isRealFolder(standIn) {
 			_ = os.RemoveAll(standIn) // No rule inside it can apply any more.
@@ -126,6 +126,16 @@ func (s *survey) checkIgnore(ctx context.Context, rules string, strangers []stra
 		ignored[strings.TrimPrefix(name, "./")] = true
 	}
 	return ignored, nil
+}
+
+// passesForFolder lets a rule such as `node_modules/` cover the link that prepare
+// put in that folder's place.
+func (s *survey) passesForFolder(found stranger) bool {
+	if found.mode.Type() == fs.ModeSymlink && s.adopt {
+		target, err := os.Stat(s.onDisk(found.path))
+		return err == nil && target.IsDir()
+	}
+	return found.mode.IsDir() || found.mode.Type() == fs.ModeSymlink && s.record.Prepared[found.path]
 }
 
 // withholdExposed makes gaps of the un-ignored files that are not the worker's

@@ -25,7 +25,7 @@ func (a *app) delegateCommand() *cobra.Command {
   coagent8 delegate --scope docs --reviewer none --apply "Fix the broken links"
   coagent8 delegate --session ` + exampleHandle + ` "Add jitter too"`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if len(args) > 0 || !request.Apply || request.Session == "" {
+			if len(args) > 0 || !request.Apply || request.Session == "" || !isTerminal(os.Stdin) {
 				if request.Task, err = readPrompt(command.Context(), args); err != nil {
 					return err
 				}

@@ -37,6 +37,8 @@ var ErrBudget = errors.New("the budget is spent")
 type Work struct {
 	Tree   string
 	Change workspace.Change
+	// Ignored are the worker's files and folders that the patch leaves out.
+	Ignored []string
 }
 
 // Steps does the things that the loop decides on. Round 0 is the first.
@@ -96,7 +98,7 @@ func Run(ctx context.Context, steps Steps, order Order) Report {
 		case worked != nil:
 			return report.stop(worked)
 		case idle && round == 0:
-			return report.end(NoChanges, order.whyIdle(work.Tree))
+			return report.end(NoChanges, order.whyIdle(work))
 		case idle || seen && slices.Equal(work.Change.Unread, before.Work.Change.Unread):
 			return report.end(Stalled, append([]string{"the last round brought nothing new"}, before.Reasons...)...)
 		}
@@ -111,9 +113,12 @@ func Run(ctx context.Context, steps Steps, order Order) Report {
 	}
 }
 
-func (o Order) whyIdle(tree string) string {
-	switch tree {
+func (o Order) whyIdle(work Work) string {
+	switch work.Tree {
 	case o.Start:
+		if len(work.Ignored) > 0 {
+			return "the worker changed no file but ones that Git ignores"
+		}
 		return "the worker changed no file"
 	case o.Base:
 		return "the worker undid its earlier changes, so the patch is empty"

@@ -55,10 +55,4 @@ func (s Scope) holds(path string) bool {
 	})
 }
 
-func (s Scope) String() string {
-	quoted := make([]string, len(s))
-	for i, path := range s {
-		quoted[i] = workspace.Quote(path)
-	}
-	return strings.Join(quoted, ", ")
-}
+func (s Scope) String() string { return strings.Join(workspace.QuoteAll(s), ", ") }

@@ -5,6 +5,7 @@ package e2e
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -188,4 +189,33 @@ func TestCloseDiscardsTheCheckoutAndKeepsThePatch(t *testing.T) {
 	exits(t, w.Run("delegate", "--session", handle, "More."), 3, "Error [SESSION_INVALID]", "closed")
 	exits(t, w.Run("apply", handle), 0)
 	equal(t, "app.txt", w.Read("app.txt"), "limit = 10\n")
+}
+
+func TestAFileMovedToAnIgnoredPathIsNotLost(t *testing.T) {
+	t.Parallel()
+	w := appWorld(t)
+	w.Write("app.txt", "limit = 2 (not committed)\n")
+	works(w, "touch notes.local", "mv app.txt app.local")
+	exits(t, w.Run("delegate", theTask), 1, "no_changes (the worker changed no file but ones that Git ignores)", "Git ignores: notes.local")
+	equal(t, "changed", delegates(t, w, "passed", "--apply").Changed, []string{"R app.txt -> app.local"})
+	moved, err := os.ReadFile(filepath.Join(w.Repo, "app.local"))
+	must(t, err)
+	equal(t, "the moved file", string(moved), "limit = 2 (not committed)\n")
+}
+
+func TestApplyAloneDropsNoTaskOrTerm(t *testing.T) {
+	t.Parallel()
+	w := appWorld(t)
+	works(w, setLimit("9"), setLimit("10"))
+	apply := []string{"delegate", "--apply", "--session", delegates(t, w, "passed").Handle}
+	before := workTree(t, w)
+	for _, term := range []string{"--check=false", "--scope=docs", "--reviewer=codex"} {
+		refused := w.Run(append(apply, term)...)
+		exits(t, refused, 2)
+		contains(t, refused.Stderr, "give a task too")
+	}
+	equal(t, "files", workTree(t, w), before)
+	exits(t, w.RunWith("No, make it ten.", apply...), 0, "Outcome: passed")
+	contains(t, w.Git("diff"), "+limit = 10")
+	exits(t, w.Run(apply...), 0, "applied before")
 }

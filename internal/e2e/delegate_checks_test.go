@@ -102,3 +102,16 @@ func TestCheckLineTellsTheTruthAboutConfinement(t *testing.T) {
 		contains(t, output, "unconfined")
 	}
 }
+
+func TestPrivateCheckoutsWarnOfSubmodules(t *testing.T) {
+	t.Parallel()
+	const warning = "Warning: Submodules are empty folders"
+	w := appWorld(t)
+	commitFile(w, ".gitmodules", "[submodule \"lib\"]\n\tpath = lib\n\turl = ../lib\n")
+	works(w, setLimit("10"))
+	exits(t, w.Run("delegate", theTask), 0, warning)
+	w.Write("app.txt", "limit = 2\n")
+	stageThenEdit(w)
+	exits(t, w.Run("review", "staged"), 0, warning)
+	lacks(t, exits(t, w.Run("review"), 0), warning)
+}

@@ -96,7 +96,7 @@ func TestReviewChangeCannotDropItsOwnChecks(t *testing.T) {
 		if w.Write(".coagent8.json", content); content == "" {
 			must(t, os.Remove(filepath.Join(w.Repo, ".coagent8.json")))
 		}
-		exits(t, w.Run("review"), 1, "Verdict: BLOCKED (check failed: false)")
+		exits(t, w.Run("review"), 1, "Verdict: BLOCKED (check failed: false)", "Warning: The change edits .coagent8.json")
 		w.Git("commit", "--quiet", "--all", "--message=Drop the check")
 		exits(t, w.Run("review", "HEAD"), 1, "Verdict: BLOCKED (check failed: false)")
 	})
@@ -190,4 +190,40 @@ func TestReviewKeepsOnlyTheEndOfAFlood(t *testing.T) {
 	output := exits(t, w.Run("review", "--check", check), 1, "    4999999\n    5000000\n", "Check: FAIL")
 	equal(t, "the output is short", len(output) < 24_000, true)
 	equal(t, "the child is alive", world.Alive(world.PID(t, filepath.Join(w.Home, "child"))), false)
+}
+
+func TestReviewFollowUpKeepsItsChecks(t *testing.T) {
+	forCases(t, map[string][]string{"one reviewer": nil, "panel": {"--panel=codex,claude"}}, func(t *testing.T, flags []string) {
+		w := withChange(world.New(t, "codex", "claude"))
+		const failed = "Verdict: BLOCKED (check failed: " + limitIsTen + ")"
+		handle := handleIn(exits(t, w.Run(append([]string{"review", "--check", limitIsTen}, flags...)...), 1, failed))
+		w.Write("app.txt", "limit = 12\n")
+		for range 2 {
+			exits(t, w.Run("review", "--session", handle), 1, failed)
+		}
+		fails(t, w.MCP(world.MCPOptions{}).Call("review", args{"session_handle": handle}.String()), "POLICY_DENIED", limitIsTen)
+		lacks(t, exits(t, w.Run("review", "--session", handle, "--check", "true"), 0, "Check: PASS true"), limitIsTen)
+	})
+}
+
+func TestChecksThatAskGitSeeTheChange(t *testing.T) {
+	t.Parallel()
+	w := withApp(world.New(t, "codex"))
+	works(w, "echo 'limit = 10 ' > app.txt")
+	const check = "git diff HEAD --check"
+	contains(t, delegates(t, w, "checks_failed", "--check", check, "--max-rounds=0").Checks[0].Output, "trailing whitespace")
+	w.Write("app.txt", "limit = 10 \n")
+	stageThenEdit(w)
+	exits(t, w.Run("review", "staged", "--check", check, "--check", "git diff --cached --check"), 1,
+		"Check: FAIL "+check, "Check: FAIL git diff --cached")
+}
+
+func TestReviewPutsBackWhatPrepareEditsButNotWhatACheckDoes(t *testing.T) {
+	t.Parallel()
+	const prepare = "echo touched >> app.txt"
+	w := stagedWorld(t)
+	allowChecks(w, prepare)
+	commitFile(w, ".coagent8.json", project(prepare))
+	exits(t, w.Run("review", "staged", "--check", "! grep touched app.txt"), 0, "Prepare changed tracked files, which were put back: app.txt")
+	exits(t, w.Run("review", "staged", "--check", prepare), 1, "changed during the review: M app.txt")
 }

@@ -35,9 +35,9 @@ func TestReviewAsTheDocumentedHook(t *testing.T) {
 	w.Write("scribble.txt", "not to be committed\n")
 	must(t, os.Symlink(world.Binary(t), filepath.Join(w.Bin, "coagent8")))
 	writeScript(t, w, filepath.Join(w.Repo, ".git", "hooks", "pre-commit"), "#!"+recipe)
-	commit := func() (string, bool) {
+	commit := func(flags ...string) (string, bool) {
 		git := exec.CommandContext(t.Context(), realGit(t), "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "commit", "-a", "-m", "Raise the limit")
-		git.Dir, git.Env = w.Repo, w.Env
+		git.Dir, git.Env, git.Args = w.Repo, w.Env, append(git.Args, flags...)
 		output, err := git.CombinedOutput()
 		return string(output), err == nil
 	}
@@ -55,6 +55,8 @@ func TestReviewAsTheDocumentedHook(t *testing.T) {
 	equal(t, "committed", committed, true)
 	equal(t, "the commit", w.Git("show", "HEAD:app.txt"), "limit = 10")
 	equal(t, "faults in the repository", w.Git("fsck", "--no-dangling"), "")
+	_, committed = commit("--amend")
+	equal(t, "reworded", committed, true)
 	calls := modelCalls(t, w, 2)
 	contains(t, calls[0].Prompt, "+limit = 11\n")
 	contains(t, calls[1].Prompt, "+limit = 10\n")
@@ -164,4 +166,16 @@ func TestReviewThatCannotStartSaysWhy(t *testing.T) {
 		equal(t, "repository", world.Digest(t, w.Repo), before)
 		equal(t, "sessions", len(listSessions(t, w).Sessions), 0)
 	})
+}
+
+func TestReviewOfAPartialCloneNamesACommandThatHelps(t *testing.T) {
+	t.Parallel()
+	w := changedWorld(t)
+	commitFile(w, "app.txt", "limit = 11\n")
+	clone := filepath.Join(w.Home, "clone")
+	w.Git("config", "uploadpack.allowFilter", "true")
+	w.Git("clone", "--quiet", "--filter=blob:none", "file://"+w.Repo, clone)
+	exits(t, w.Run("review", "HEAD", "--workspace-path", clone), 3, "`git fetch --refetch --no-filter`")
+	w.Git("-C", clone, "-c", "maintenance.auto=false", "fetch", "--quiet", "--refetch", "--no-filter")
+	exits(t, w.Run("review", "HEAD", "--workspace-path", clone), 0, "Changed: M app.txt")
 }

@@ -31,8 +31,9 @@ func TestReviewFollowUpReadsAFileThatHasBecomeText(t *testing.T) {
 }
 
 func TestReviewOutlivesACheckThatHangs(t *testing.T) {
-	t.Parallel()
-	w := changedWorld(t)
-	lacks(t, exits(t, w.Run("review", "--timeout", "8s", "--check", "sleep 600"), 3, "TIMEOUT", "It is sound."), "could not be compared")
-	exits(t, w.Run("review"), 0, noTurn)
+	forCases(t, map[string]string{"one reviewer": "--backend=codex", "panel": "--panel=codex,claude"}, func(t *testing.T, who string) {
+		w := withChange(world.New(t, "codex", "claude"))
+		lacks(t, exits(t, w.Run("review", who, "--timeout", "8s", "--check", "sleep 600"), 3, "TIMEOUT", "It is sound."), "could not be compared")
+		exits(t, w.Run("review", who), 0, noTurn)
+	})
 }

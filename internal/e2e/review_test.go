@@ -104,7 +104,7 @@ func TestReviewRefusesOver3MiB(t *testing.T) {
 	t.Parallel()
 	w := changedWorld(t)
 	w.Write("generated.txt", lines(3<<20))
-	exits(t, w.Run("review", "--check", countedCheck), 3, "Error [INPUT_LIMIT]", "3 MiB", "stage a part")
+	exits(t, w.Run("review", "--check", countedCheck), 3, "Error [INPUT_LIMIT]", "3 MiB", "generated.txt", "stage a part")
 	nothingRan(t, w)
 }
 

@@ -67,12 +67,15 @@ type Options struct {
 	Progress func(string)
 	// Confine, if set, limits where Prepare and Commands may write.
 	Confine *Confinement
-	// Restore, if set, runs after Prepare and after each command. It puts back the
-	// files under test, and names those that had changed, ready to show.
-	Restore func(context.Context) ([]string, error)
+	// AfterPrepare and AfterCommand may be nil.
+	AfterPrepare, AfterCommand Restore
 
 	limits limits
 }
+
+// Restore puts back the files under test, and names those that had changed, ready
+// to show.
+type Restore func(context.Context) ([]string, error)
 
 // Run runs the commands one after another, and gives a Result for each, in
 // order. A Prepare that does not pass comes before them, with a Note that
@@ -102,7 +105,7 @@ func run(ctx context.Context, options Options) []Result {
 		if prepared := execute(ctx, options, options.Prepare); prepared.Status != Pass {
 			return unprepared(prepared, options.Commands)
 		}
-		afterPrepare, spoiled = options.restore(ctx, "Prepare")
+		afterPrepare, spoiled = options.AfterPrepare.run(ctx, "Prepare")
 	}
 	results := make([]Result, len(options.Commands))
 	for i, command := range options.Commands {
@@ -112,7 +115,7 @@ func run(ctx context.Context, options Options) []Result {
 		}
 		results[i] = check(ctx, options, command)
 		var afterCheck string
-		afterCheck, spoiled = options.restore(ctx, "It")
+		afterCheck, spoiled = options.AfterCommand.run(ctx, "It")
 		results[i].addNote(afterPrepare)
 		results[i].addNote(afterCheck)
 		afterPrepare = ""
@@ -120,12 +123,12 @@ func run(ctx context.Context, options Options) []Result {
 	return results
 }
 
-// restore returns a sentence about what it put back, if anything.
-func (o Options) restore(ctx context.Context, who string) (string, error) {
-	if o.Restore == nil || ctx.Err() != nil {
+// run returns a sentence about what it put back, if anything.
+func (restore Restore) run(ctx context.Context, who string) (string, error) {
+	if restore == nil || ctx.Err() != nil {
 		return "", nil
 	}
-	names, err := o.Restore(ctx)
+	names, err := restore(ctx)
 	if len(names) == 0 {
 		return "", err
 	}

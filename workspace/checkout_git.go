@@ -1,0 +1,99 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"coagent8/storage"
+)
+
+const (
+	packedRefs = "packed-refs"
+	// unbornHead names a branch that no user has.
+	unbornHead = "ref: refs/heads/coagent8-unborn"
+	// noConversion outranks every .gitattributes file.
+	noConversion = "* -text -eol -crlf -ident -filter !working-tree-encoding\n"
+)
+
+func (c *Checkout) controlPath(names ...string) string {
+	return filepath.Join(c.Dir+".git", filepath.Join(names...))
+}
+
+// control is our Git directory, with any folder as its work tree.
+func (c *Checkout) control(workTree string) git {
+	control := c.repository.user.isolated(c.controlPath()).with("GIT_WORK_TREE", workTree)
+	control.dir = workTree
+	return control
+}
+
+// verbatim sees the checkout's files byte for byte, whatever attributes lie there.
+func (c *Checkout) verbatim(index string) git {
+	return c.control(c.Dir).with("GIT_DIR", c.controlPath("verbatim")).with("GIT_INDEX_FILE", index)
+}
+
+func (c *Checkout) makeControl(ctx context.Context) error {
+	r := c.repository
+	maker := r.bare
+	maker.env = maker.env.Without("GIT_DIR", "GIT_OBJECT_DIRECTORY")
+	var settings userSettings
+	err := together(func() error {
+		_, err := maker.run(ctx, "init", "--quiet", "--template=", "--object-format="+r.objectFormat, c.Dir)
+		return err
+	}, func() (err error) {
+		settings, err = r.userSettings(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	c.record.Filters, c.record.AutoCRLF = settings.filters, settings.autoCRLF != ""
+	// It holds what init found out about this file system.
+	config, err := storage.Read(filepath.Join(c.Dir, ".git", "config"), 1<<20)
+	for _, gitDir := range []string{c.controlPath(), c.controlPath("verbatim")} {
+		err = errors.Join(err,
+			os.MkdirAll(filepath.Join(gitDir, "refs"), 0o700),
+			os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte(unbornHead+"\n"), 0o600),
+			os.WriteFile(filepath.Join(gitDir, "config"), []byte(string(config)+settings.config()+"[checkout]\n\tworkers = 0\n"), 0o600))
+	}
+	return errors.Join(err,
+		writeFile(c.controlPath("info", "exclude"), settings.ignored),
+		writeFile(c.controlPath("verbatim", "info", "attributes"), noConversion),
+		// Without it, `git log` looks for parents that a shallow clone lacks.
+		copyIfPresent(r.shallow, c.controlPath("shallow")))
+}
+
+// finish follows the writing of a tree's files.
+func (c *Checkout) finish(ctx context.Context) error {
+	smudged, err := c.smudge(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.restoreOwnGit(); err != nil {
+		return err
+	}
+	// The worker's Git has no filters, and would take these files for edited.
+	own := c.verbatim(filepath.Join(c.Dir, ".git", "index"))
+	if err := own.updateIndex(ctx, smudged, "--skip-worktree"); err != nil {
+		return err
+	}
+	return c.saveRecord()
+}
+
+func (c *Checkout) restoreOwnGit() error {
+	own := filepath.Join(c.Dir, ".git")
+	if err := storage.RemoveTree(own); err != nil {
+		return err
+	}
+	err := errors.Join(
+		borrowObjects(filepath.Join(own, "objects"), c.repository.objects),
+		os.MkdirAll(filepath.Join(own, "refs"), 0o700),
+		os.MkdirAll(filepath.Join(own, "info"), 0o700),
+		writeFile(filepath.Join(own, "HEAD"), cmp.Or(c.record.Head, unbornHead)+"\n"))
+	for _, name := range []string{"config", "index", "shallow", packedRefs, filepath.Join("info", "exclude")} {
+		err = errors.Join(err, copyIfPresent(c.controlPath(name), filepath.Join(own, name)))
+	}
+	return err
+}
