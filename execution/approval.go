@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"coagent8/execution/turn"
 	"coagent8/internal/contract"
 	"coagent8/models"
 	"coagent8/storage/config"
@@ -68,6 +69,10 @@ func approved[P any](ctx context.Context, c *call, plan func() (P, []models.Need
 		if planned, again, err = plan(); err != nil {
 			return planned, err
 		}
+		// Another call's "always" may have settled a need meanwhile.
+		needs = slices.DeleteFunc(needs, func(need models.Need) bool {
+			return need.Kind == models.ModelNeed && !slices.Contains(again, need) && slices.Contains(c.config.Governance.Models.Allow, need.Subject)
+		})
 		if !slices.Equal(needs, again) || !samePolicy(before, c.config) {
 			return planned, contract.Errorf(contract.PolicyDenied,
 				"The rules, the prices or the route changed while the question was open, so the answer was not used. Nothing was run. Make the call again.")
@@ -89,8 +94,13 @@ func approved[P any](ctx context.Context, c *call, plan func() (P, []models.Need
 	return planned, nil
 }
 
-func samePolicy(a, b *config.Config) bool {
-	return reflect.DeepEqual(a.Governance, b.Governance) && reflect.DeepEqual(a.Routing, b.Routing) && slices.Equal(a.AllowedChecks, b.AllowedChecks)
+// samePolicy overlooks models added to the allow list, as each "always" adds one.
+func samePolicy(before, now *config.Config) bool {
+	rules := now.Governance
+	if kept := len(before.Governance.Models.Allow); len(rules.Models.Allow) > kept && slices.Equal(rules.Models.Allow[:kept], before.Governance.Models.Allow) {
+		rules.Models.Allow = before.Governance.Models.Allow
+	}
+	return reflect.DeepEqual(before.Governance, rules) && reflect.DeepEqual(before.Routing, now.Routing) && slices.Equal(before.AllowedChecks, now.AllowedChecks)
 }
 
 // ask returns an error unless the user approves in time.
@@ -176,6 +186,22 @@ func (e *Engine) Refusals() ([]Refusal, error) {
 	return refusals, nil
 }
 
+// overtaken says whether a model's price or rules are no longer those that the
+// user is asked about. Other faults are left to the call, which plans again.
+func (e *Engine) overtaken(ctx context.Context, need models.Need) bool {
+	if need.Price != e.prices.Table().Lookup(need.Subject).Describe() {
+		return true
+	}
+	settings, err := e.loadConfig()
+	if err != nil {
+		return false
+	}
+	ctx, stop := context.WithTimeout(ctx, 10*time.Second)
+	defer stop()
+	plan, err := e.planner(settings, Caller{}, need.Workspace).Plan(ctx, turn.Want{Backend: need.Backend, Model: need.Subject})
+	return contract.HasCode(err, contract.PolicyDenied) || len(plan.Needs) > 0 && plan.Needs[0].Rememberable != need.Rememberable
+}
+
 // Decide stores the user's answer to a refusal. Only a face that has the user
 // at a terminal may call it.
 func (e *Engine) Decide(ctx context.Context, refusal Refusal, answer Answer) error {
@@ -184,10 +210,10 @@ func (e *Engine) Decide(ctx context.Context, refusal Refusal, answer Answer) err
 	for _, need := range refusal.needs {
 		switch {
 		case answer != Once && answer != Always:
-		case need.Kind == models.ModelNeed && need.Price != e.prices.Table().Lookup(need.Subject).Describe():
+		case need.Kind == models.ModelNeed && e.overtaken(ctx, need):
 			_ = e.approvals.Record(models.Decision{Settled: refusal.needs}) // At worst it is shown again.
 			return contract.Errorf(contract.PolicyDenied,
-				"The price of %s has changed since this request, so nothing was approved. Have the agent make the call again.", need.Subject)
+				"The price of %s, or a rule on it, has changed since this request, so nothing was approved. Have the agent make the call again.", need.Subject)
 		case answer == Always && need.Rememberable:
 			lasting = append(lasting, need)
 		default:

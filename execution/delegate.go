@@ -197,7 +197,7 @@ func (c *call) planTeam(ctx context.Context, request DelegateRequest, reviewer s
 // parseMember reads backend[:model]. A model's own name may have a colon too.
 func parseMember(member string) turn.Want {
 	backend, model, _ := strings.Cut(member, ":")
-	return turn.Want{Backend: keyword(backend), Model: strings.TrimSpace(model)}
+	return turn.Want{Backend: keyword(backend), Model: modelName(model)}
 }
 
 // concerning says which of a call's agents an error is about.

@@ -138,7 +138,9 @@ func (e *Engine) loadConfig() (*config.Config, error) {
 	if e.homeless != nil {
 		return nil, e.homeless
 	}
-	return config.Load(e.paths.File, e.builtIn)
+	loaded, err := config.Load(e.paths.File, e.builtIn)
+	loaded.Warnings = append(loaded.Warnings, e.paths.Warnings(e.env)...)
+	return loaded, err
 }
 
 func (e *Engine) planner(settings *config.Config, caller Caller, workspace string) turn.Planner {

@@ -88,9 +88,12 @@ func (c *call) formerSeats(kind string, common Common, panel []string) ([]seat, 
 		s := seat{name: member.Name, handle: member.Handle}
 		if s.session, s.fault = c.engine.jobs.Resumable(c.workspace.Root, member.Handle); s.fault == nil {
 			s.want, s.fault = wantOf(kind, common, s.session)
-		} else if kind == reviewKind && contract.HasCode(s.fault, contract.SessionInvalid) && c.engine.jobs.Peek(c.workspace.Root, s.handle).Conversation == "" {
-			// It never took part. A review is whole in itself, so it can join now.
-			s = newSeat(member.Name, common)
+		} else if contract.HasCode(s.fault, contract.SessionInvalid) && c.engine.jobs.Peek(c.workspace.Root, s.handle).Conversation == "" {
+			s.fault = contract.Errorf(contract.SessionInvalid, "It has no part in this conversation to continue. Start a new panel to include it.")
+			// A review is whole in itself, so it can join now.
+			if kind == reviewKind {
+				s = newSeat(member.Name, common)
+			}
 		}
 		seats[i] = s
 	}

@@ -120,6 +120,9 @@ func (c *call) catchUp(ctx context.Context, at site, worker string, state *patch
 // onPatch runs act under the lease of the outcome's session, with whatever the
 // worker left in its checkout at a crash read in, and saves the state afterwards.
 func (e *Engine) onPatch(ctx context.Context, caller Caller, root string, outcome *result.Result, act func(site, *sessions.Record, *patchState) error) error {
+	if _, err := workspace.Resolve(workspace.Options{Path: root, Env: e.env}); err != nil {
+		return contract.Errorf(contract.WorkspaceInvalid, "The workspace %s is gone, and a patch is read through its repository. Check it out there again.", root)
+	}
 	c := &call{engine: e, caller: caller, workspace: workspace.Workspace{Root: root, Dir: root}, handle: outcome.Handle}
 	defer c.end()
 	unsaved, err := e.jobs.Edit(ctx, root, c.handle, func(record *sessions.Record) error {

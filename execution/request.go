@@ -71,7 +71,16 @@ type Common struct {
 }
 
 func (c Common) want() turn.Want {
-	return turn.Want{Backend: keyword(c.Backend), Model: strings.TrimSpace(c.Model), Effort: keyword(c.Effort), PriceBelow: c.PriceBelow}
+	return turn.Want{Backend: keyword(c.Backend), Model: modelName(c.Model), Effort: keyword(c.Effort), PriceBelow: c.PriceBelow}
+}
+
+// modelName takes "default" for no name. A CLI would resolve that word itself,
+// where the user's rules could not see which model it is.
+func modelName(name string) string {
+	if keyword(name) == "default" {
+		return ""
+	}
+	return strings.TrimSpace(name)
 }
 
 func keyword(word string) string { return strings.ToLower(strings.TrimSpace(word)) }

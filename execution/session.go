@@ -2,6 +2,7 @@ package execution
 
 import (
 	"context"
+	"path/filepath"
 	"time"
 
 	"coagent8/execution/jobs"
@@ -112,6 +113,12 @@ func (e *Engine) inWorkspace(ctx context.Context, caller Caller, path string, ac
 	}
 	defer done()
 	where, err := e.resolveWorkspace(ctx, caller, path)
+	// Work and its results outlast their folder, such as a Git worktree that was removed.
+	if gone := filepath.Clean(e.env.ExpandHome(path)); contract.HasCode(err, contract.WorkspaceInvalid) && filepath.IsAbs(gone) {
+		if kept, _ := e.sessions.List(gone); len(kept) > 0 {
+			where.Root, err = gone, nil
+		}
+	}
 	if err != nil {
 		return result.Failure(err)
 	}

@@ -27,6 +27,8 @@ type property struct {
 	Items       *property `json:"items,omitempty"`
 	Minimum     *int64    `json:"minimum,omitempty"`
 	Maximum     *int64    `json:"maximum,omitempty"`
+	// digits marks a string that is often all digits, and so gets sent as a number.
+	digits bool
 }
 
 func stringOf(description string) property { return property{Type: "string", Description: description} }
@@ -75,6 +77,9 @@ func (t *tool) normalize(raw json.RawMessage) (json.RawMessage, error) {
 
 // mend returns what a model meant by a string, where that is beyond doubt.
 func (p property) mend(value json.RawMessage) json.RawMessage {
+	if p.digits && json.Unmarshal(value, new(uint64)) == nil {
+		return encode(string(value))
+	}
 	var spelled string
 	if p.Type == "string" && p.Enum == nil || json.Unmarshal(value, &spelled) != nil {
 		return value

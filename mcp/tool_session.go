@@ -32,7 +32,7 @@ func sessionTool() *tool {
 		properties: map[string]property{
 			"action":         oneOf("list", "result", "history", "close"),
 			"session_handle": stringOf(""),
-			"cursor":         stringOf(""),
+			"cursor":         {Type: "string", digits: true},
 			"limit":          integerIn(1, sessions.MaxPageEvents),
 			"delete_history": booleanOf(""),
 			"workspace_path": stringOf(""),

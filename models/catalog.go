@@ -46,6 +46,28 @@ func (c Catalog) family(id string) string {
 	return entry.ID
 }
 
+// OwnEffort is the effort that an id ends in. An alias has none.
+func (c Catalog) OwnEffort(name string) string {
+	entry, _ := c.Find(name)
+	if !strings.EqualFold(entry.ID, name) {
+		return ""
+	}
+	return strings.TrimPrefix(entry.ID[len(c.family(name)):], "-")
+}
+
+// Efforts lists those that any model has.
+func (c Catalog) Efforts() []string {
+	var efforts []string
+	for _, model := range c {
+		for _, effort := range model.Efforts {
+			if !slices.Contains(efforts, effort) {
+				efforts = append(efforts, effort)
+			}
+		}
+	}
+	return efforts
+}
+
 // Names lists every id and alias.
 func (c Catalog) Names() []string {
 	var names []string

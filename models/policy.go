@@ -99,8 +99,9 @@ func (p Policy) same(a, b string) bool {
 }
 
 // Below returns the model to run under an exclusive limit on the output price:
-// the named one and no other, else the default, else the dearest that qualifies.
-func (p Policy) Below(limit float64, named string) (string, error) {
+// the named one and no other, else the default, else the dearest that qualifies,
+// of those with the effort if there are any.
+func (p Policy) Below(limit float64, named, effort string) (string, error) {
 	qualifies := func(id string) bool {
 		price := p.Prices.Lookup(id)
 		return price.Match == Exact && price.Output < limit
@@ -118,7 +119,11 @@ func (p Policy) Below(limit float64, named string) (string, error) {
 	case named == "" && qualifies(p.Default) && p.Judge(p.Default).Access != Deny:
 		return p.Default, nil
 	case named == "" && len(qualifying) > 0:
-		return qualifying[0], nil
+		hasEffort := func(id string) bool {
+			entry, _ := p.Catalog.Find(id)
+			return slices.Contains(entry.Efforts, effort)
+		}
+		return qualifying[max(0, slices.IndexFunc(qualifying, hasEffort))], nil
 	}
 	fault := "No listed model has an exact price"
 	if named != "" {

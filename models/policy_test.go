@@ -97,7 +97,7 @@ func TestBelowChooses(t *testing.T) {
 		{``, 10, "claude-nearly", "claude-nearly"},
 		{`"models":{"deny":["usual","dear"]}`, 100, "", "claude-double"},
 	} {
-		if got, err := samplePolicy(t, c.governance, "claude-usual").Below(c.limit, c.named); got != c.want || err != nil {
+		if got, err := samplePolicy(t, c.governance, "claude-usual").Below(c.limit, c.named, ""); got != c.want || err != nil {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
 	}
@@ -114,7 +114,7 @@ func TestBelowRefuses(t *testing.T) {
 		{1e9, "gpt-oss-120b", "These do: claude-dear (20), "},
 		{0.1, "", "Raise the limit"},
 	} {
-		got, err := policy.Below(c.limit, c.named)
+		got, err := policy.Below(c.limit, c.named, "")
 		if got != "" || !contract.HasCode(err, contract.PriceLimit) || !strings.Contains(err.Error(), c.advice) {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}

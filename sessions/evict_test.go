@@ -15,7 +15,7 @@ func TestSessionsLastSevenDays(t *testing.T) {
 	young, old := idle(t, aged(t, store, 7*day-time.Minute, 1)), idle(t, aged(t, store, 7*day+time.Minute, 1))
 	running := aged(t, store, 30*day, 1)
 	interrupted := aged(t, store, 30*day, 1)
-	must(t, interrupted.BeginRun(func() {}).Close())
+	must(t, interrupted.BeginRun("", "", func() {}).Close())
 	idle(t, interrupted)
 	corrupt, newer := idle(t, aged(t, store, 0, 1)), idle(t, aged(t, store, 0, 1))
 	for session, content := range map[Session]string{corrupt: "{", newer: `{"format":2}`} {

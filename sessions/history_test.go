@@ -64,7 +64,7 @@ func TestMadeUpCursorIsRefused(t *testing.T) {
 func TestHistoryStopsAt10MiB(t *testing.T) {
 	t.Parallel()
 	lease := aged(t, newStore(t), 0, 10<<20-10_000)
-	log := lease.BeginRun(func() {})
+	log := lease.BeginRun("", "", func() {})
 	log.Note(Answer, strings.Repeat("word ", 4000))
 	if err := log.Close(); !errors.Is(err, errHistoryFull) {
 		t.Errorf("got %v", err)
@@ -92,7 +92,7 @@ func TestNoHistoryKeepsOnlyResults(t *testing.T) {
 	t.Parallel()
 	store := NewStore(Options{Folder: t.TempDir(), NoHistory: true})
 	lease := leased(t, store)
-	log := lease.BeginRun(func() {})
+	log := lease.BeginRun("", "", func() {})
 	log.Note(Request, "private")
 	log.Emit(contract.Event{Kind: contract.EventText, Text: "private"})
 	must(t, log.Close())
@@ -107,7 +107,7 @@ func TestDeleteHistoryAlsoTakesALeftoverLiveLog(t *testing.T) {
 	t.Parallel()
 	store := newStore(t)
 	lease := leased(t, store)
-	log := lease.BeginRun(func() {})
+	log := lease.BeginRun("", "", func() {})
 	log.Note(Request, "private")
 	log.Emit(contract.Event{Kind: contract.EventText, Text: "private"})
 	must(t, log.Close())

@@ -25,8 +25,10 @@ type liveEvent struct {
 	Kind contract.EventKind `json:"kind"`
 	At   time.Time          `json:"at"`
 	Text string             `json:"text,omitempty"`
-	// Run is the number of the run, in its first event.
-	Run int `json:"run,omitempty"`
+	// These are in a run's first event only.
+	Run    int    `json:"run,omitempty"`
+	Model  string `json:"model,omitempty"`
+	Effort string `json:"effort,omitempty"`
 }
 
 // Log saves a run as it happens, and listens for a request to cancel it. Its
@@ -50,14 +52,14 @@ type Log struct {
 
 // BeginRun opens a run. cancel is called if another process asks for that.
 // Failures to save come from Close, since they must not stop the run.
-func (l *Lease) BeginRun(cancel func()) *Log {
+func (l *Lease) BeginRun(model, effort string, cancel func()) *Log {
 	log := &Log{session: l.Session, stop: make(chan struct{}), done: make(chan struct{}), urgent: make(chan struct{}, 1)}
 	for _, name := range []string{liveFile, cancelFile, collectedFile} {
 		if err := storage.Remove(l.file(name)); !errors.Is(err, fs.ErrNotExist) {
 			log.liveErr = cmp.Or(log.liveErr, err)
 		}
 	}
-	log.live = []liveEvent{{Kind: eventBegin, At: time.Now(), Run: l.Record.Runs + 1}}
+	log.live = []liveEvent{{Kind: eventBegin, At: time.Now(), Run: l.Record.Runs + 1, Model: model, Effort: effort}}
 	log.flush()
 	go func() {
 		defer close(log.done)

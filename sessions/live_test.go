@@ -14,7 +14,7 @@ import (
 // fragments.
 func quietLog(t *testing.T, lease *Lease) *Log {
 	t.Helper()
-	log := lease.BeginRun(func() {})
+	log := lease.BeginRun("", "", func() {})
 	must(t, log.Close())
 	log.stop = make(chan struct{})
 	return log
@@ -86,7 +86,7 @@ func TestCredentialAcrossTwoHistoryEventsIsRedacted(t *testing.T) {
 func TestInterruptedRunKeepsItsTextAndConversation(t *testing.T) {
 	t.Parallel()
 	lease := leased(t, newStore(t))
-	log := lease.BeginRun(func() {})
+	log := lease.BeginRun("", "", func() {})
 	log.Emit(contract.Event{Kind: contract.EventStarted, Text: "thread-1"})
 	log.Emit(contract.Event{Kind: contract.EventText, Text: "half an ans"})
 	must(t, log.Close())
@@ -110,7 +110,7 @@ func TestAwaitFollowsProgressIntoTheNextRun(t *testing.T) {
 	t.Parallel()
 	lease := leased(t, newStore(t))
 	run := func(activity string) {
-		log := lease.BeginRun(func() {})
+		log := lease.BeginRun("", "", func() {})
 		log.Emit(contract.Event{Kind: contract.EventActivity, Text: activity})
 		must(t, log.Close())
 	}

@@ -30,6 +30,8 @@ type View struct {
 // OpenRun is what the live log holds of a run.
 type OpenRun struct {
 	Began time.Time
+	// Model is the one that the run was started with, if that is known.
+	Model string
 	// Text is what the model has said so far, and Activity what it did last.
 	Text, Activity string
 }
@@ -80,10 +82,14 @@ func (s Session) read() (View, error) {
 	}
 	view := View{Record: record}
 	if err == nil && begin.Run > record.Runs {
-		open.Began, open.Text = begin.At, said.String()
+		open.Began, open.Model, open.Text = begin.At, begin.Model, said.String()
 		view.Open, view.Used = &open, last.At
 		if conversation != "" {
 			view.Conversation = conversation
+		}
+		// As at a run's end, the session takes only a choice that has worked.
+		if open.Text != "" && begin.Model+begin.Effort != "" {
+			view.Model, view.Effort = begin.Model, begin.Effort
 		}
 	}
 	return view, err

@@ -10,6 +10,7 @@ import (
 	"coagent8/backends"
 	"coagent8/backends/internal/wire"
 	"coagent8/internal/contract"
+	"coagent8/models"
 )
 
 func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (backends.Reply, error) {
@@ -105,15 +106,8 @@ func choiceArgs(turn backends.Turn) ([]string, error) {
 
 // checkEffort refuses an effort that no model has: the CLI would only warn, and
 // run at another.
-func checkEffort(effort string, models []contract.Model) error {
-	var known []string
-	for _, model := range models {
-		for _, level := range model.Efforts {
-			if !slices.Contains(known, level) {
-				known = append(known, level)
-			}
-		}
-	}
+func checkEffort(effort string, catalog models.Catalog) error {
+	known := catalog.Efforts()
 	if len(known) == 0 || slices.Contains(known, effort) {
 		return nil
 	}

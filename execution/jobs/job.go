@@ -74,7 +74,7 @@ func (m *Manager) Begin(ctx context.Context, spec Spec) (*Job, error) {
 		}
 	}
 	if job.lease != nil {
-		job.Record, job.log = &job.lease.Record, job.lease.BeginRun(spec.Cancel)
+		job.Record, job.log = &job.lease.Record, job.lease.BeginRun(spec.Model, spec.Effort, spec.Cancel)
 	}
 	job.opening = *job.Record
 	job.opening.Model, job.opening.Effort = spec.Model, spec.Effort
@@ -185,7 +185,7 @@ func (j *Job) Outcome() *result.Result {
 		outcome := *j.outcome
 		return &outcome
 	default:
-		return running(j.opening, j.began)
+		return running(j.opening, sessions.OpenRun{Began: j.began})
 	}
 }
 

@@ -60,6 +60,9 @@ func (m *Manager) List(workspace string, paging Paging) (List, error) {
 	}
 	all, err := m.store.List(workspace)
 	list := List{Sessions: []Summary{}, Warnings: []string{}}
+	if err == nil && offset > 0 && offset >= len(all) {
+		return list, contract.BadArgument("The list ends before that cursor. List the sessions again without it.")
+	}
 	all = all[min(offset, len(all)):]
 	if limit := cmp.Or(paging.Limit, defaultListLimit); len(all) > limit {
 		all, list.Cursor = all[:limit], new(strconv.Itoa(offset+limit))

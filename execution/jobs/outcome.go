@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -21,15 +22,17 @@ func about(record sessions.Record) *result.Result {
 	return &result.Result{Backend: record.Backend, Model: record.Model, Handle: record.Handle, State: stateOf(record), Run: record.Runs}
 }
 
-func running(record sessions.Record, began time.Time) *result.Result {
+func running(record sessions.Record, open sessions.OpenRun) *result.Result {
 	outcome := about(record)
-	outcome.State, outcome.DurationMS = result.Running, time.Since(began).Milliseconds()
+	outcome.Model = cmp.Or(open.Model, record.Model)
+	outcome.State, outcome.DurationMS = result.Running, time.Since(open.Began).Milliseconds()
 	outcome.Notice("The work is still running. Do not ask again: call `session` with action=result and this handle to wait for it, or `cancel` to stop it.")
 	return outcome
 }
 
 func interrupted(record sessions.Record, open sessions.OpenRun) *result.Result {
 	outcome := about(record)
+	outcome.Model = cmp.Or(open.Model, record.Model)
 	outcome.Answer, outcome.Run, outcome.DurationMS = open.Text, record.Runs+1, record.Used.Sub(open.Began).Milliseconds()
 	advice := "Continue with this handle, or ask again."
 	if outcome.State == result.Finished {
@@ -43,11 +46,13 @@ func interrupted(record sessions.Record, open sessions.OpenRun) *result.Result {
 func outcomeOf(view sessions.View) (*result.Result, error) {
 	switch {
 	case view.Running && view.Open != nil:
-		return running(view.Record, view.Open.Began), nil
+		return running(view.Record, *view.Open), nil
 	case view.Running:
-		return running(view.Record, time.Now()), nil
+		return running(view.Record, sessions.OpenRun{Began: time.Now()}), nil
 	case view.Open != nil:
-		return interrupted(view.Record, *view.Open), nil
+		outcome := interrupted(view.Record, *view.Open)
+		pointToEarlier(view.Record, outcome)
+		return outcome, nil
 	case view.Runs == 0:
 		return interrupted(view.Record, sessions.OpenRun{Began: view.Used}), nil
 	case len(view.Result) == 0:
@@ -63,17 +68,25 @@ func outcomeOf(view sessions.View) (*result.Result, error) {
 	return outcome, nil
 }
 
+// pointToEarlier returns the last result that had an answer, if outcome has none,
+// and says in outcome how to read it.
+func pointToEarlier(record sessions.Record, outcome *result.Result) *sessions.Earlier {
+	if outcome.HasAnswer() {
+		return nil
+	}
+	earlier := record.Earlier
+	if last := new(result.Result); json.Unmarshal(record.Result, last) == nil && last.HasAnswer() {
+		earlier = &sessions.Earlier{Run: record.Runs, Result: record.Result}
+	}
+	if earlier != nil {
+		outcome.Notice("The answer before this is kept: call `session` with action=result and cursor=%s", result.Cursor(earlier.Run, 0))
+	}
+	return earlier
+}
+
 // endRun stores an outcome. One with no answer keeps the last answer in reach.
 func endRun(lease *sessions.Lease, outcome *result.Result) error {
-	record := &lease.Record
-	if outcome.HasAnswer() {
-		record.Earlier = nil
-	} else if last := new(result.Result); json.Unmarshal(record.Result, last) == nil && last.HasAnswer() {
-		record.Earlier = &sessions.Earlier{Run: record.Runs, Result: record.Result}
-	}
-	if record.Earlier != nil {
-		outcome.Notice("The answer before this is kept: call `session` with action=result and cursor=%s", result.Cursor(record.Earlier.Run, 0))
-	}
+	lease.Record.Earlier = pointToEarlier(lease.Record, outcome)
 	encoded, err := json.Marshal(outcome)
 	if err != nil {
 		return err

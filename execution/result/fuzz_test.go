@@ -9,7 +9,7 @@ import (
 )
 
 func FuzzCursor(f *testing.F) {
-	for _, cursor := range []string{"", "1-0", "1-2", "1-30000", "2-0", "1--1", "+1-02", "1-99999999999999999999"} {
+	for _, cursor := range []string{"", "1-0", "1-2", "1-30000", "2-0", "1-2-1", "1-0--1", "1--1", "+1-02", "1-99999999999999999999"} {
 		f.Add("a🙂\nVerdict: READY\n", uint16(3000), cursor)
 	}
 	f.Fuzz(func(t *testing.T, piece string, repeats uint16, cursor string) {

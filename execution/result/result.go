@@ -52,8 +52,9 @@ type Result struct {
 	Run int `json:"-"`
 	// Data, if set, is what JSON gives in the Result's place. It is a struct.
 	Data any `json:"-"`
-	// from is where in Body the text starts.
-	from int
+	// from is where in Body the text starts. member, counted from 1, is the one
+	// whose answer stands in for Body.
+	from, member int
 	// summed says that Absorb has run, and unmetered that a turn it counted
 	// answered without giving its usage.
 	summed, unmetered bool

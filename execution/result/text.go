@@ -40,23 +40,34 @@ func (r *Result) Page() string {
 	sections := []string{head}
 	for i, member := range members {
 		if sections = append(sections, member.section(shown[i])); len(shown[i]) < len(member.Answer) {
-			footer = append(footer, cutNotice("The answer of "+member.Name, valueOf(member.Handle), member.Run, len(shown[i]), len(member.Answer)))
+			// A member's own session may move on, but until the panel ends only that has its text.
+			handle, cursor := r.Handle, memberCursor(i+1, r.Run, len(shown[i]))
+			if r.State == Running {
+				handle, cursor = valueOf(member.Handle), Cursor(member.Run, len(shown[i]))
+			}
+			footer = append(footer, cutNotice("The answer of "+member.Name, handle, cursor, len(shown[i]), len(member.Answer)))
 		}
 	}
 	last := shown[len(members)]
 	if len(last) < len(body) {
-		footer = append(footer, cutNotice("The answer", r.Handle, r.Run, r.from+len(last), r.from+len(body)))
+		end := r.from + len(last)
+		footer = append(footer, cutNotice("The answer", r.Handle, memberCursor(r.member, r.Run, end), end, r.from+len(body)))
 	}
 	return join(append(sections, quoteLookalikes(last), strings.Join(footer, "\n"))...)
 }
 
 // Body is the text that a cursor pages through. A panel's members have their own.
-func (r *Result) Body() string { return join(append([]string{r.Answer}, r.details()...)...) }
+func (r *Result) Body() string {
+	if r.member > 0 {
+		return r.Members[r.member-1].Answer
+	}
+	return join(append([]string{r.Answer}, r.details()...)...)
+}
 
-func cutNotice(what, handle string, run, shown, whole int) string {
+func cutNotice(what, handle, cursor string, shown, whole int) string {
 	notice := fmt.Sprintf("%s is cut after %d of %d bytes.", what, shown, whole)
 	if handle != "" {
-		notice += fmt.Sprintf(" For the rest, call `session` with action=result, the handle %s and cursor=%s", handle, Cursor(run, shown))
+		notice += fmt.Sprintf(" For the rest, call `session` with action=result, the handle %s and cursor=%s", handle, cursor)
 	}
 	return footerLine("Notice", notice)
 }
@@ -64,22 +75,36 @@ func cutNotice(what, handle string, run, shown, whole int) string {
 // Cursor names a byte of the Body of one of a session's results.
 func Cursor(run, offset int) string { return fmt.Sprintf("%d-%d", run, offset) }
 
+// memberCursor is Cursor for the answer of a panel's member, counted from 1. With
+// 0 it is Cursor itself.
+func memberCursor(member, run, offset int) string {
+	if member == 0 {
+		return Cursor(run, offset)
+	}
+	return fmt.Sprintf("%s-%d", Cursor(run, offset), member)
+}
+
 // Seek makes the text start at a cursor from an earlier Page. The empty cursor
 // is the start.
 func (r *Result) Seek(cursor string) error {
 	if cursor == "" {
 		return nil
 	}
-	var run, offset int
-	_, _ = fmt.Sscanf(cursor, "%d-%d", &run, &offset) // Printing it again tests it.
+	var run, offset, member int
+	_, _ = fmt.Sscanf(cursor, "%d-%d-%d", &run, &offset, &member) // Printing it again tests it.
 	body := r.Body()
-	switch wellFormed := cursor == Cursor(run, offset); {
+	if member > 0 && member <= len(r.Members) && offset > 0 {
+		body = r.Members[member-1].Answer
+	} else if run == r.Run {
+		member = 0
+	}
+	switch wellFormed := cursor == memberCursor(member, run, offset); {
 	case wellFormed && run != r.Run:
 		return contract.BadArgument("That cursor is for another result of this session. Ask again without it, or read the session's history.")
 	case !wellFormed || offset < 0 || offset > 0 && (offset >= len(body) || !utf8.RuneStart(body[offset])):
 		return contract.BadArgument("%q is not a cursor of this result. Use the one in the Notice of the page before.", text.Clip(cursor, 80))
 	}
-	r.from = offset
+	r.from, r.member = offset, member
 	return nil
 }
 

@@ -138,7 +138,7 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 	plan := Plan{Status: status, Model: policy.Catalog.Resolve(want.Model, "")}
 	var err error
 	if want.PriceBelow != nil {
-		if plan.Model, err = policy.Below(*want.PriceBelow, plan.Model); err != nil {
+		if plan.Model, err = policy.Below(*want.PriceBelow, plan.Model, want.Effort); err != nil {
 			return Plan{}, err
 		}
 	}
@@ -156,6 +156,9 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 	case models.Deny:
 		return Plan{}, contract.Errorf(contract.PolicyDenied, "The user does not allow the model %s: %s. Tell the user.", plan.Model, ruling.Reason)
 	case models.Ask:
+		if nearest := schema.Nearest(plan.Model, policy.Catalog.Names()); nearest != "" && !status.lists(plan.Model) {
+			ruling.Reason += "; it is not listed, but " + nearest + " is"
+		}
 		plan.Needs = []models.Need{{
 			Kind: models.ModelNeed, Workspace: p.Workspace, Subject: plan.Model, Backend: status.Traits.ID,
 			Price: plan.Price().Describe(), Reason: ruling.Reason, Rememberable: ruling.Rememberable,
@@ -166,7 +169,15 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 
 func effortFor(catalog models.Catalog, model string, want Want) (string, error) {
 	entry, listed := catalog.Find(model)
-	effort := cmp.Or(want.Effort, want.KeptEffort)
+	// The CLI's unknown default is one of the listed models.
+	if model == "" {
+		model, entry.Efforts = "that the CLI picks", catalog.Efforts()
+		listed = len(entry.Efforts) > 0
+	}
+	effort := want.Effort
+	if effort == "" && want.KeptEffort != "" {
+		effort = cmp.Or(catalog.OwnEffort(want.Model), want.KeptEffort)
+	}
 	switch {
 	case effort == "" || !listed || slices.Contains(entry.Efforts, effort):
 		return effort, nil

@@ -149,8 +149,13 @@ func (p Planner) whyNone(statuses []Status, want Want, has func(Status, string) 
 		return contract.Errorf(contract.ModelUnavailable, "No backend that can be chosen to write lists that model. An observed one, which `doctor` shows, must be named. %s",
 			schema.NotAChoice("model", want.Model, names))
 	case len(names) > 0 && (len(obstacles) == 0 || obstacles[0].Code != contract.RateLimited):
-		return contract.Errorf(contract.ModelUnavailable, "No backend that is ready lists that model; name a backend to try it anyway. %s",
-			schema.NotAChoice("model", want.Model, names))
+		advice := schema.NotAChoice("model", want.Model, names)
+		for _, obstacle := range obstacles {
+			if obstacle.Code == contract.AuthRequired {
+				advice += "\n- " + obstacle.Message
+			}
+		}
+		return contract.Errorf(contract.ModelUnavailable, "No backend that is ready lists that model; name a backend to try it anyway. %s", advice)
 	}
 	summary := *obstacles[0]
 	var lines strings.Builder

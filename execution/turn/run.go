@@ -83,10 +83,15 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *resul
 	if err := checkPromptFor(traits, prompt); err != nil {
 		return backends.Reply{}, err
 	}
+	queued := false
 	leave, err := r.enter(ctx, traits.ID, func() {
+		queued = true
 		input.Emit(contract.Event{Kind: contract.EventActivity, Text: fmt.Sprintf("queued behind %d other turns", maxTurnsPerBackend)})
 	})
 	if err != nil {
+		if queued && contract.HasCode(err, contract.Timeout) {
+			outcome.Warn(fmt.Sprintf("The time ran out in the queue: at most %d turns run at once on %s.", maxTurnsPerBackend, traits.ID))
+		}
 		return backends.Reply{}, err
 	}
 	defer leave()

@@ -116,6 +116,17 @@ func TestGrantYieldsToANewPriceOrRule(t *testing.T) {
 	stillRefused(t, w, 0)
 }
 
+func TestApproveRemembersNothingThatARuleHasOvertaken(t *testing.T) {
+	forEach(t, []string{"deny", "ask"}, func(t *testing.T, list string) {
+		w := world.New(t, "codex")
+		stillRefused(t, w, 0)
+		rules := `{"governance":{"models":{"` + list + `":["gpt-5.5"]}}}`
+		configure(w, rules)
+		exits(t, atTerminal(w, "always\n", "approve"), 3, "has changed")
+		equal(t, "configuration", w.Read(w.Data+"/config.json"), rules)
+	})
+}
+
 func TestGrantGoesToOneOfManyRacers(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, "codex")

@@ -79,6 +79,8 @@ func TestApprovalRulesApplyInOrder(t *testing.T) {
 		"neverAsk":               {`{"governance":{"models":{"neverAsk":["claude-fable-5-2"]}}}`, "fable", runs, ""},
 		"alwaysAsk beats allow":  {`{"governance":{"models":{"alwaysAsk":["haiku"],"allow":["haiku"]}}}`, "claude-haiku-5-5", asks, "governance.models.ask"},
 		"deny beats ask":         {`{"governance":{"models":{"deny":["haiku"],"ask":["haiku"],"allow":["haiku"]}}}`, "HAIKU", denied, ""},
+		"default is no alias":    {`{"governance":{"models":{"deny":["opus"]}}}`, "Default", denied, ""},
+		"default by that name":   {`{}`, "default", runs, ""},
 		"deny beats the default": {`{"governance":{"models":{"deny":["claude-opus-5-6"]}}}`, "", denied, ""},
 	}, func(t *testing.T, c rule) {
 		w := world.New(t, "claude")
@@ -269,4 +271,36 @@ func TestAsyncCallIsApprovedBeforeItStarts(t *testing.T) {
 		exits(t, w.Run("session", "result", succeeds(t, host.Call("consult", call)).Handle()), 0, "Approved work.")
 		modelCalls(t, w, 1)
 	})
+}
+
+func TestRememberingOneFormVoidsNoOther(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex", "claude")
+	opened, answer := make(chan struct{}), make(chan struct{})
+	slow := w.MCP(world.MCPOptions{Elicit: func(world.Form) world.FormAnswer {
+		opened <- struct{}{}
+		<-answer
+		return always()
+	}})
+	waiting := slow.Start("consult", `{"proposal":"q","panel":["codex:gpt-5.5","claude:fable"]}`)
+	<-opened
+	quick, _ := answering(w, world.MCPOptions{}, always())
+	succeeds(t, quick.Call("consult", dearCall))
+	close(answer)
+	lacks(t, succeeds(t, waiting.Wait()).Text, "failed")
+	exits(t, w.Run("consult", "--model", "fable", "q"), 0)
+}
+
+func TestNothingVoidsARuleInSilence(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex", "claude")
+	for entry, want := range map[string]string{"gpt-5*": "not a pattern", "codex:gpt-6-luna": "without its backend"} {
+		configure(w, `{"governance":{"models":{"deny":["`+entry+`"]}}}`)
+		exits(t, w.Run("consult", "q"), 3, "CONFIG_INVALID", want)
+	}
+	configure(w, `{"governance":{"models":{"deny":["qwen:7b"]}}}`)
+	exits(t, w.Run("consult", "--backend", "claude", "--model", "sonet", "q"), 3, "not listed, but sonnet is")
+	w.Setenv("COAGENT8_CONFIG", filepath.Join(w.Home, "misspelt.json"))
+	w.Setenv("COAGENT8_DIR", "data")
+	exits(t, w.Run("consult", "q"), 0, "Warning: COAGENT8_CONFIG names", "Warning: COAGENT8_DIR is relative")
 }

@@ -50,3 +50,8 @@ func TestLiveSessionContinuesAfterACancelAndACrash(t *testing.T) {
 		contains(t, modelCalls(t, w, 4)[3].Transcript, "Remember heliotrope.", "Noted: marzipan.")
 	})
 }
+
+func TestLiveSessionDropsAnEffortThatItsNewModelLacks(t *testing.T) {
+	t.Parallel()
+	dropsAnEffort(t, world.Live(t, "codex"))
+}

@@ -149,11 +149,17 @@ func TestPanelSharesItsPageFairly(t *testing.T) {
 	}
 	notices := regexp.MustCompile(`Notice: The answer of \w+ is cut after (\d+) .* handle (\S+) and cursor=(\S+)`).FindAllStringSubmatch(got.Text, -1)
 	equal(t, "notices", len(notices), 2)
+	// Its own session then has another result.
+	succeeds(t, host.Call("consult", followUp(handleIn(regexp.MustCompile(`Member: codex .*`).FindString(got.Text)), "More.")))
 	for _, notice := range notices {
 		shown := decode[int](t, notice[1])
 		rest := succeeds(t, host.Call("session", args{"action": "result", "session_handle": notice[2], "cursor": notice[3]}.String()))
 		if contains(t, got.Text, long[:shown]); shown < 11_000 || !strings.HasPrefix(rest.Text, long[shown:shown+1000]) {
 			t.Fatalf("after %d bytes, the next page starts %.80q", shown, rest.Text)
 		}
+		for cursor := nextCursor(rest); cursor != ""; cursor = nextCursor(rest) {
+			rest = succeeds(t, host.Call("session", args{"action": "result", "session_handle": notice[2], "cursor": cursor}.String()))
+		}
+		contains(t, rest.Text, long[len(long)-40:]+"\n\nCoAgent8: panel")
 	}
 }

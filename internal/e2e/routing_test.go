@@ -227,3 +227,19 @@ func TestTwentyColdCallsShareOneProbe(t *testing.T) {
 	equal(t, "starts", []int{w.Starts("codex"), w.Starts("claude"), w.Starts("agy")},
 		[]int{alone.Starts("codex") + 20, alone.Starts("claude"), alone.Starts("agy")})
 }
+
+func TestAnUnknownEffortGoesNowhere(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, everyCLI...)
+	for _, backend := range []string{"auto", "agy"} {
+		exits(t, w.Run("consult", "--backend", backend, "--reasoning-effort", "hgh", "q"), 3, "MODEL_UNAVAILABLE", "Use one of: ")
+	}
+	modelCalls(t, w, 0)
+}
+
+func TestPriceLimitPicksAModelThatHasTheEffort(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "agy")
+	w.SetPrices(priceList{"claude-sonnet-4-6": 10, "gemini-3.8-flash": 2})
+	exits(t, w.Run("consult", "--output-price-below", "11", "--reasoning-effort", "low", "q"), 0, "gemini-3.8-flash-low")
+}

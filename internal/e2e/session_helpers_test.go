@@ -132,3 +132,13 @@ func continuesAfterRestart(t *testing.T, w *world.World, cli string) {
 }
 
 func handleIn(output string) string { return world.ToolResult{Text: output}.Handle() }
+
+// dropsAnEffort has a conversation with Codex lose an effort, which its thread would keep.
+func dropsAnEffort(t *testing.T, w *world.World) {
+	t.Helper()
+	configure(w, `{"governance": {"models": {"allow": ["gpt-5.5"]}}}`)
+	handle := newSession(t, w, "q", "--reasoning-effort", "max")
+	equal(t, "effort", lastModelCall(t, w)[2], "max")
+	exits(t, w.Run("consult", "--session", handle, "--model", "gpt-5.5", "q"), 0)
+	equal(t, "on a model without it", lastModelCall(t, w), []string{"codex", "gpt-5.5", "medium"})
+}

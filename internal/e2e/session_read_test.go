@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -194,4 +197,32 @@ func TestLargestAnswerPagesBackExactly(t *testing.T) {
 		succeeds(t, other.Call("consult", followUp(handle, "q")))
 		fails(t, from(firstCursor), "INPUT_LIMIT", "another result")
 	})
+}
+
+func TestWorkOutlastsItsFolder(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex")
+	say(w, reply{Text: "Paid for."}, reply{Stall: never()})
+	folder := filepath.Join(filepath.Dir(w.Repo), "gone")
+	must(t, os.Mkdir(folder, 0o700))
+	handle := newSession(t, w, "q", "-C", folder)
+	// Windows cannot remove the folder of a running process.
+	if runtime.GOOS != "windows" {
+		succeeds(t, w.MCP(world.MCPOptions{}).Call("consult", args{"proposal": "q", "session_handle": handle, "workspace_path": folder, "mode": "async"}.String()))
+		world.Eventually(t, "the turn is under way", func() bool { return len(w.Model.Requests()) == 2 })
+	}
+	must(t, os.Remove(folder))
+	exits(t, w.Run("cancel", handle, "-C", folder), 0)
+	exits(t, w.Run("session", "result", handle, "-C", folder, "--cursor", "1-0"), 0, "Paid for.", "(ready)")
+	exits(t, w.Run("session", "list", "-C", folder+"-never"), 3, "WORKSPACE_INVALID")
+}
+
+func TestListTakesItsCursorAsANumber(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex")
+	first := newSession(t, w, "q")
+	newSession(t, w, "q")
+	host := w.MCP(world.MCPOptions{})
+	succeeds(t, host.Call("session", `{"action":"list","cursor":1}`), first)
+	fails(t, host.Call("session", `{"action":"list","cursor":2}`), "INPUT_LIMIT", "ends before")
 }

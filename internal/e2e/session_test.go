@@ -119,3 +119,17 @@ func TestSessionExpiresTwoHoursAfterItsLastUse(t *testing.T) {
 	exits(t, w.Run("session", "result", handle), 0, "second", handle+" (finished)")
 	exits(t, w.Run("session", "list"), 0, handle+"  finished  2h")
 }
+
+func TestSessionDropsAnEffortThatItsNewModelLacks(t *testing.T) {
+	t.Parallel()
+	dropsAnEffort(t, world.New(t, "codex"))
+}
+
+func TestSessionsEffortSwapsNoNamedModel(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "agy")
+	configure(w, `{"governance": {"models": {"allow": ["gemini-3.1-pro-low", "gemini-3.1-pro-high"]}}}`)
+	handle := newSession(t, w, "q", "--model", "gemini-3.1-pro", "--reasoning-effort", "high")
+	exits(t, w.Run("consult", "--session", handle, "--model", "gemini-3.1-pro-low", "q"), 0, "agy - gemini-3.1-pro-low")
+	exits(t, w.Run("consult", "--session", handle, "q"), 0, "agy - gemini-3.1-pro-low")
+}

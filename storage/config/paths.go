@@ -1,6 +1,8 @@
 package config
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -27,6 +29,19 @@ func Locate(env security.Env) (Paths, error) {
 		return Paths{}, err
 	}
 	return Paths{Data: data, File: file}, nil
+}
+
+// Warnings name the variables that would quietly void the user's limits.
+func (p Paths) Warnings(env security.Env) (warnings []string) {
+	if data := env.Own("DIR"); data != "" && !filepath.IsAbs(env.ExpandHome(data)) {
+		warnings = append(warnings, "COAGENT8_DIR is relative, so each working folder gets its own sessions and daily limit. Make it absolute.")
+	}
+	if env.Own("CONFIG") != "" {
+		if _, err := os.Stat(p.File); errors.Is(err, fs.ErrNotExist) {
+			warnings = append(warnings, "COAGENT8_CONFIG names "+p.File+", which does not exist, so the defaults apply. Create the file, or correct the variable.")
+		}
+	}
+	return warnings
 }
 
 // State returns a path under the folder that holds coagent8's own records.
