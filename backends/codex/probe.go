@@ -129,7 +129,6 @@ type modelPage struct {
 		ID        string `json:"id"`
 		Model     string `json:"model"`
 		IsDefault bool   `json:"isDefault"`
-		Effort    string `json:"defaultReasoningEffort"`
 		Efforts   []struct {
 			Name string `json:"reasoningEffort"`
 		} `json:"supportedReasoningEfforts"`
@@ -145,7 +144,7 @@ func (c *client) readCatalog(ctx context.Context, asked *call, found *backends.P
 		}
 		for _, entry := range page.Data {
 			// A thread takes the model field; id only names the picker's entry.
-			model := contract.Model{ID: cmp.Or(entry.Model, entry.ID), DefaultEffort: entry.Effort}
+			model := contract.Model{ID: cmp.Or(entry.Model, entry.ID)}
 			if entry.ID != "" && entry.ID != model.ID {
 				model.Aliases = []string{entry.ID}
 			}

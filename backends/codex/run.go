@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -9,7 +8,6 @@ import (
 	"coagent8/backends"
 	"coagent8/backends/internal/wire"
 	"coagent8/internal/contract"
-	"coagent8/models"
 )
 
 type turnParams struct {
@@ -119,11 +117,6 @@ func (r *run) openThread(ctx context.Context, cli backends.CLI) error {
 	}
 	if err := r.confirmSandbox(ctx, triedSandbox); err != nil {
 		return err
-	}
-	// A thread keeps the last effort that it was sent, even if that turn failed or the model has changed.
-	if r.turn.Effort == "" && r.turn.Resume != "" && opened.Effort != "" {
-		listed, _ := models.Catalog(r.turn.Probe.Models).Find(opened.Model)
-		r.turn.Effort = cmp.Or(user.Effort, listed.DefaultEffort)
 	}
 	r.progress.opened(opened.Thread.ID, opened.Model)
 	return nil

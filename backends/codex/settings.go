@@ -18,7 +18,6 @@ import (
 // reports it and as config.toml spells it.
 type settings struct {
 	Model     string                 `json:"model" toml:"-"`
-	Effort    string                 `json:"model_reasoning_effort" toml:"-"`
 	BaseURL   string                 `json:"openai_base_url" toml:"-"`
 	Servers   map[string]struct{}    `json:"mcp_servers" toml:"-"`
 	Provider  string                 `json:"model_provider" toml:"model_provider"`

@@ -55,8 +55,6 @@ type Model struct {
 	Aliases []string `json:"aliases,omitempty"`
 	// Efforts are the reasoning efforts that the model accepts.
 	Efforts []string `json:"efforts,omitempty"`
-	// DefaultEffort is the one that runs when none is chosen, if the CLI says.
-	DefaultEffort string `json:"default_effort,omitempty"`
 }
 
 // Quota is the tightest window of a subscription's allowance.

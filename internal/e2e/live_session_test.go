@@ -53,5 +53,5 @@ func TestLiveSessionContinuesAfterACancelAndACrash(t *testing.T) {
 
 func TestLiveSessionDropsAnEffortThatItsNewModelLacks(t *testing.T) {
 	t.Parallel()
-	dropsAnEffort(t, world.Live(t, "codex"))
+	dropsAnEffort(t, world.Live(t, "codex"), "medium")
 }

@@ -133,12 +133,18 @@ func continuesAfterRestart(t *testing.T, w *world.World, cli string) {
 
 func handleIn(output string) string { return world.ToolResult{Text: output}.Handle() }
 
-// dropsAnEffort has a conversation with Codex lose an effort, which its thread would keep.
-func dropsAnEffort(t *testing.T, w *world.World) {
+// dropsAnEffort relies on Codex forgetting a thread's effort when a resume names
+// the model. usual is what the model then gets.
+func dropsAnEffort(t *testing.T, w *world.World, usual string) {
 	t.Helper()
 	configure(w, `{"governance": {"models": {"allow": ["gpt-5.5"]}}}`)
 	handle := newSession(t, w, "q", "--reasoning-effort", "max")
 	equal(t, "effort", lastModelCall(t, w)[2], "max")
 	exits(t, w.Run("consult", "--session", handle, "--model", "gpt-5.5", "q"), 0)
-	equal(t, "on a model without it", lastModelCall(t, w), []string{"codex", "gpt-5.5", "medium"})
+	equal(t, "on a model without it", lastModelCall(t, w), []string{"codex", "gpt-5.5", usual})
+	say(w, reply{Status: 400})
+	exits(t, w.Run("consult", "--session", handle, "--reasoning-effort", "xhigh", "q"), 3)
+	say(w, reply{Text: "ok"})
+	exits(t, w.Run("consult", "--session", handle, "q"), 0)
+	equal(t, "after a turn that failed with it", lastModelCall(t, w), []string{"codex", "gpt-5.5", usual})
 }

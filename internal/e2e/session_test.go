@@ -122,7 +122,7 @@ func TestSessionExpiresTwoHoursAfterItsLastUse(t *testing.T) {
 
 func TestSessionDropsAnEffortThatItsNewModelLacks(t *testing.T) {
 	t.Parallel()
-	dropsAnEffort(t, world.New(t, "codex"))
+	dropsAnEffort(t, world.New(t, "codex"), "")
 }
 
 func TestSessionsEffortSwapsNoNamedModel(t *testing.T) {
