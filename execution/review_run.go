@@ -45,14 +45,24 @@ func (c *call) runReview(ctx context.Context, job *jobs.Job, s *subject, read re
 	var bug error
 	var checked sync.WaitGroup
 	if len(s.commands.Checks) > 0 {
+		prepared := make(chan struct{})
+		release := sync.OnceFunc(func() { close(prepared) })
 		checked.Go(func() {
+			defer release()
 			defer contract.Recover(&bug)
 			options := c.checkOptions(job, s.commands, dir)
 			// A check that edits the code blocks the review, as it would in place.
-			options.AfterPrepare = restore
+			options.AfterPrepare = func(ctx context.Context) ([]string, error) {
+				defer release()
+				return restore(ctx)
+			}
 			evidence.Checks = checks.Run(checking, options)
 			afterChecks, _ = drift(late) // If this fails, no new file is excused.
 		})
+		// What is put back leaves no drift, so nobody may read or edit before then.
+		if s.commands.Prepare != "" {
+			<-prepared
+		}
 	}
 	opinions, outcome := read(ctx, dir)
 	if outcome.Error != nil {

@@ -227,3 +227,21 @@ func TestReviewPutsBackWhatPrepareEditsButNotWhatACheckDoes(t *testing.T) {
 	exits(t, w.Run("review", "staged", "--check", "! grep touched app.txt"), 0, "Prepare changed tracked files, which were put back: app.txt")
 	exits(t, w.Run("review", "staged", "--check", prepare), 1, "changed during the review: M app.txt")
 }
+
+func TestReviewerStartsAfterPrepare(t *testing.T) {
+	t.Parallel()
+	// It gives a reviewer that does not wait the time to start.
+	const prepare = `echo rewritten > app.txt; for _ in $(seq 50); do test -f "$HOME/seen" || sleep 0.02; done`
+	w := stagedWorld(t)
+	allowChecks(w, prepare)
+	commitFile(w, ".coagent8.json", project(prepare))
+	seen := filepath.Join(w.Home, "seen")
+	w.Model.Script(func(r request) reply {
+		app := filepath.Join(r.Dir, "app.txt")
+		w.Write(seen, w.Read(app))
+		w.Write(app, "the reviewer's edit\n")
+		return reply{Text: readyAnswer}
+	})
+	exits(t, w.Run("review", "staged", "--check", "true"), 1, "changed during the review: M app.txt")
+	contains(t, w.Read(seen), "limit")
+}
