@@ -97,7 +97,8 @@ func approved[P any](ctx context.Context, c *call, plan func() (P, []models.Need
 // samePolicy overlooks models added to the allow list, as each "always" adds one.
 func samePolicy(before, now *config.Config) bool {
 	rules := now.Governance
-	if kept := len(before.Governance.Models.Allow); len(rules.Models.Allow) > kept && slices.Equal(rules.Models.Allow[:kept], before.Governance.Models.Allow) {
+	dropped := func(model string) bool { return !slices.Contains(now.Governance.Models.Allow, model) }
+	if !slices.ContainsFunc(before.Governance.Models.Allow, dropped) {
 		rules.Models.Allow = before.Governance.Models.Allow
 	}
 	return reflect.DeepEqual(before.Governance, rules) && reflect.DeepEqual(before.Routing, now.Routing) && slices.Equal(before.AllowedChecks, now.AllowedChecks)

@@ -276,6 +276,7 @@ func TestAsyncCallIsApprovedBeforeItStarts(t *testing.T) {
 func TestRememberingOneFormVoidsNoOther(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, "codex", "claude")
+	configure(w, `{"governance":{"models":{"neverAsk":["haiku"]}}}`)
 	opened, answer := make(chan struct{}), make(chan struct{})
 	slow := w.MCP(world.MCPOptions{Elicit: func(world.Form) world.FormAnswer {
 		opened <- struct{}{}
