@@ -138,7 +138,7 @@ func (d *delegation) report(report delegate.Report) *result.Result {
 	outcome.Snapshot, outcome.Changed, outcome.Applied = d.state.Label, report.Work.Change.Names(), new(false)
 	outcome.Findings, outcome.Checks = review.Groups(report.Opinions), append([]checks.Result{}, report.Checks...)
 	if ignored := report.Work.Ignored; len(ignored) > 0 {
-		outcome.Notice("The patch leaves out what the worker made and Git ignores: %s", text.List(workspace.QuoteAll(ignored), 10))
+		outcome.Notice("The patch leaves out what Git ignores: %s", text.List(workspace.QuoteAll(ignored), 10))
 	}
 	if summary := summarize(report.Opinions); summary != "" {
 		outcome.Answer += "\n\nThe reviewer, " + d.reviewedBy + ": " + summary

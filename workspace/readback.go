@@ -54,7 +54,7 @@ type Reading struct {
 // a file.
 func (c *Checkout) ReadBack(ctx context.Context) (read Reading, err error) {
 	err = c.inspect(ctx, surveyOptions{}, func(s *survey) (err error) {
-		if read.Ignored, err = s.carryMoves(ctx, s.ownIgnored()); err != nil {
+		if read.Ignored, err = s.carryMoves(ctx); err != nil {
 			return err
 		}
 		read.Tree, err = s.writeTree(ctx)

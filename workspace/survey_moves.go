@@ -18,42 +18,100 @@ func (s *survey) ownIgnored() []string {
 }
 
 // carryMoves takes a deleted file that lies unchanged at an ignored path for an
-// added one, since the patch would otherwise destroy it. It returns those of the
+// added one, since the patch would otherwise destroy it. It returns the worker's
 // paths that still hold something that is left out.
-func (s *survey) carryMoves(ctx context.Context, ignored []string) ([]string, error) {
-	deleted := slices.DeleteFunc(slices.Clone(s.deleted), func(name string) bool { return !s.tracked[name].isFile() })
-	if len(deleted) == 0 || len(ignored) == 0 {
-		return ignored, nil
+func (s *survey) carryMoves(ctx context.Context) ([]string, error) {
+	own := s.ownIgnored()
+	if len(own)+len(s.record.Prepared) == 0 {
+		return own, nil
+	}
+	lost, err := s.findLost(ctx)
+	if err != nil || len(lost.copies) == 0 {
+		return own, err
+	}
+	own = slices.DeleteFunc(own, func(top string) bool {
+		return s.takeAll(ctx, top, func(name string) bool {
+			state := stateOf(s.Dir, name)
+			found := lost.claim(s.onDisk(name), state)
+			if found {
+				s.added, s.present[name] = append(s.added, name), state.mode
+			}
+			return found
+		})
+	})
+	// Where prepare wrote, a move cannot be told from prepare's own copy, so it is only named.
+	for _, top := range s.ignored {
+		if isBelowAny(top, s.record.Prepared) {
+			s.takeAll(ctx, top, func(name string) bool {
+				if lost.claim(s.onDisk(name), stateOf(s.Dir, name)) {
+					own = append(own, name)
+				}
+				return false
+			})
+		}
+	}
+	slices.Sort(own)
+	return own, context.Cause(ctx)
+}
+
+// lostFiles are the deleted files whose content the new tree has nowhere.
+type lostFiles struct {
+	// copies counts them by digest.
+	copies    map[string]int
+	sizes     map[int64]bool
+	baseNames map[string]bool
+}
+
+func (s *survey) findLost(ctx context.Context) (lostFiles, error) {
+	changed, remaining := setOf(slices.Concat(s.deleted, s.modified)), map[string]bool{}
+	for name, file := range s.tracked {
+		remaining[file.id] = remaining[file.id] || !changed[name]
+	}
+	deleted := slices.DeleteFunc(slices.Clone(s.deleted), func(name string) bool {
+		return !s.tracked[name].isFile() || remaining[s.tracked[name].id]
+	})
+	if len(deleted) == 0 {
+		return lostFiles{}, nil
 	}
 	former, err := s.aside("former")
 	if err != nil {
-		return nil, err
+		return lostFiles{}, err
 	}
 	if _, err := former.onPaths(ctx, deleted, "checkout-index", "--force"); err != nil {
-		return nil, err
+		return lostFiles{}, err
 	}
-	sizes, lost := map[int64]bool{}, map[string]int{}
+	lost := lostFiles{map[string]int{}, map[int64]bool{}, map[string]bool{}}
 	for _, name := range deleted {
 		if digest := digestOf(filepath.Join(former.dir, name), ""); digest != "" {
-			sizes[stateOf(former.dir, name).size] = true
-			lost[digest]++
+			lost.sizes[stateOf(former.dir, name).size], lost.baseNames[path.Base(name)] = true, true
+			lost.copies[digest]++
 		}
 	}
-	carry := func(name string) bool {
-		state := stateOf(s.Dir, name)
-		if !state.mode.IsRegular() || !sizes[state.size] {
-			return false
-		}
-		digest := digestOf(s.onDisk(name), "")
-		// Any build may leave an empty file, so that one must have kept its name.
-		if lost[digest] == 0 || state.size == 0 && !slices.ContainsFunc(deleted, func(old string) bool { return path.Base(old) == path.Base(name) }) {
-			return false
-		}
-		lost[digest]--
-		s.added, s.present[name] = append(s.added, name), state.mode
-		return true
+	for _, name := range slices.Concat(s.added, s.modified) {
+		delete(lost.copies, lost.match(s.onDisk(name), stateOf(s.Dir, name)))
 	}
-	return slices.DeleteFunc(ignored, func(top string) bool { return s.takeAll(ctx, top, carry) }), context.Cause(ctx)
+	return lost, nil
+}
+
+// match returns the file's digest if it is one of the lost, and else "".
+func (l lostFiles) match(file string, state fileState) string {
+	// Any build may leave an empty file, so that one must have kept its name.
+	if !state.mode.IsRegular() || !l.sizes[state.size] || state.size == 0 && !l.baseNames[filepath.Base(file)] {
+		return ""
+	}
+	if digest := digestOf(file, ""); l.copies[digest] > 0 {
+		return digest
+	}
+	return ""
+}
+
+// claim says whether the file is one of the lost, which then is lost no more.
+func (l lostFiles) claim(file string, state fileState) bool {
+	digest := l.match(file, state)
+	if digest != "" {
+		l.copies[digest]--
+	}
+	return digest != ""
 }
 
 // takeAll offers each file at or below top, following no link, and says whether all were taken.
