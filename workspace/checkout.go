@@ -38,8 +38,8 @@ type checkoutRecord struct {
 	Head string `json:"head"`
 	// Staged says that Head is rather the commit before the change, if there is one.
 	Staged bool `json:"staged,omitempty"`
-	// AutoCRLF says that line ends are converted without any attribute.
-	AutoCRLF bool `json:"auto_crlf,omitempty"`
+	// Converts says that the user's settings may convert files, whatever the tree's attributes.
+	Converts bool `json:"converts,omitempty"`
 	// Filters are the names of the user's filters.
 	Filters []string `json:"filters,omitempty"`
 	// Smudged has the fingerprints of the files that those filters wrote.

@@ -12,6 +12,8 @@ import (
 
 const (
 	packedRefs = "packed-refs"
+	// globalAttributes is our copy of the user's core.attributesFile.
+	globalAttributes = "global-attributes"
 	// unbornHead names a branch that no user has.
 	unbornHead = "ref: refs/heads/coagent8-unborn"
 	// noConversion outranks every .gitattributes file.
@@ -24,7 +26,7 @@ func (c *Checkout) controlPath(names ...string) string {
 
 // control is our Git directory, with any folder as its work tree.
 func (c *Checkout) control(workTree string) git {
-	control := c.repository.user.isolated(c.controlPath()).with("GIT_WORK_TREE", workTree)
+	control := c.repository.user.isolated(c.controlPath()).with("GIT_WORK_TREE", workTree).with(attributesFileVariable, c.controlPath(globalAttributes))
 	control.dir = workTree
 	return control
 }
@@ -49,17 +51,22 @@ func (c *Checkout) makeControl(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.record.Filters, c.record.AutoCRLF = settings.filters, settings.autoCRLF != ""
+	c.record.Filters = settings.filters
+	c.record.Converts = settings.autoCRLF+settings.globalAttributes+settings.localAttributes != ""
 	// It holds what init found out about this file system.
 	config, err := storage.Read(filepath.Join(c.Dir, ".git", "config"), 1<<20)
+	// The relative path serves the copy in the checkout's own .git.
+	config = append(config, settings.config()+"\tattributesFile = .git/"+globalAttributes+"\n[checkout]\n\tworkers = 0\n"...)
 	for _, gitDir := range []string{c.controlPath(), c.controlPath("verbatim")} {
 		err = errors.Join(err,
 			os.MkdirAll(filepath.Join(gitDir, "refs"), 0o700),
 			os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte(unbornHead+"\n"), 0o600),
-			os.WriteFile(filepath.Join(gitDir, "config"), []byte(string(config)+settings.config()+"[checkout]\n\tworkers = 0\n"), 0o600))
+			os.WriteFile(filepath.Join(gitDir, "config"), config, 0o600))
 	}
 	return errors.Join(err,
 		writeFile(c.controlPath("info", "exclude"), settings.ignored),
+		os.WriteFile(c.controlPath("info", "attributes"), []byte(settings.localAttributes), 0o600),
+		os.WriteFile(c.controlPath(globalAttributes), []byte(settings.globalAttributes), 0o600),
 		writeFile(c.controlPath("verbatim", "info", "attributes"), noConversion),
 		// Without it, `git log` looks for parents that a shallow clone lacks.
 		copyIfPresent(r.shallow, c.controlPath("shallow")))
@@ -92,7 +99,7 @@ func (c *Checkout) restoreOwnGit() error {
 		os.MkdirAll(filepath.Join(own, "refs"), 0o700),
 		os.MkdirAll(filepath.Join(own, "info"), 0o700),
 		writeFile(filepath.Join(own, "HEAD"), cmp.Or(c.record.Head, unbornHead)+"\n"))
-	for _, name := range []string{"config", "index", "shallow", packedRefs, filepath.Join("info", "exclude")} {
+	for _, name := range []string{"config", "index", "shallow", packedRefs, globalAttributes, filepath.Join("info", "exclude"), filepath.Join("info", "attributes")} {
 		err = errors.Join(err, copyIfPresent(c.controlPath(name), filepath.Join(own, name)))
 	}
 	return err

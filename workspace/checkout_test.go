@@ -92,6 +92,9 @@ var workerCases = []struct{ name, init, before, work, want, path, content string
 	{name: "a flood un-ignored", before: folders, work: "rm .gitignore; mkdir -p build/x; cd build/x; touch $(seq 201)", want: "D .gitignore, unread build"},
 	{name: "moved to ignored paths", before: "touch empty; " + folders, work: "mkdir -p build/n; mv a.txt a.log; mv empty build/n; cp d/x build; mv d/x build/y; touch build/stamp", want: "R a.txt -> a.log, R empty -> build/n/empty, R d/x -> build/x"},
 	{name: "copied to an ignored path", before: folders, work: "cp a.txt a.log; echo c >b.log; rm b.txt", want: "D b.txt"},
+	{name: "renamed and built", before: folders, work: "mv a.txt c.txt; mkdir build; cp c.txt build", want: "R a.txt -> c.txt"},
+	{name: "its twin built", before: "mkdir p q; touch p/__init__.py q/__init__.py; " + folders, work: "rm -r p; mkdir build; cp -r q build", want: "D p/__init__.py"},
+	{name: "autocrlf under an attribute in no tree", before: autoCRLFSet + "mkdir -p .git/info; echo 'n -text' >.git/info/attributes", work: `printf 'n\r\n' >n`, want: "A n", path: "n", content: "n\r\n"},
 	{name: "autocrlf", before: autoCRLFSet, work: `touch a.txt; printf 'c\r\n' >b.txt; printf 'n\r\n' >n`, want: "M b.txt, A n", path: "n", content: "n\n"},
 	{name: "a pipe for rules", before: folders, work: "mkdir n; mkfifo n/.gitignore; touch n/x.log"},
 	{name: "tool caches", before: folders, work: "mkdir .pytest_cache d/__pycache__ .venv venv; touch .pytest_cache/v d/__pycache__/x.pyc .venv/x venv/x; echo '*' >.venv/.gitignore", want: "A venv/x"},
@@ -180,6 +183,30 @@ func TestReadBackNamesTheWorkersIgnoredFiles(t *testing.T) {
 	read, err := l.ReadBack(t.Context())
 	must(t, err)
 	same(t, "ignored", read.Ignored, []string{"build", "own.log"})
+}
+
+func TestAMoveIntoWhatPrepareMadeIsNamed(t *testing.T) {
+	l := lend(t, folders)
+	l.work.sh("mkdir build; cp b.txt build")
+	must(t, l.Reset(t.Context(), l.base, ResetOptions{KeepIgnored: true}))
+	l.work.sh("mv a.txt build")
+	read, err := l.ReadBack(t.Context())
+	must(t, err)
+	same(t, "ignored", read.Ignored, []string{"build/a.txt"})
+}
+
+func TestCheckoutObeysAttributesThatAreInNoTree(t *testing.T) {
+	const rule = "echo 'a.txt eol=crlf' >"
+	for before, want := range map[string]string{
+		"mkdir -p .git/info; " + rule + ".git/info/attributes":                                                            "w/crlf w/lf",
+		`mkdir -p "$HOME/.config/git"; ` + rule + `"$HOME/.config/git/attributes"`:                                        "w/crlf w/lf",
+		`git config core.attributesFile '~/rules'; ` + rule + `"$HOME/rules"`:                                             "w/crlf w/lf",
+		`git config core.autocrlf true; echo 'a.txt eol=lf' >"$HOME/rules"; git config core.attributesFile "$HOME/rules"`: "w/lf w/crlf",
+	} {
+		l := lend(t, firstCommit+before)
+		same(t, before, l.work.sh("touch a.txt; mkdir d; git -C d status --short; git ls-files --eol '*.txt' | awk '{print $2}' | xargs"), want)
+		same(t, "drift", drifted(t)(l.Drift(t.Context())), "")
+	}
 }
 
 func TestCheckoutHasTheUsersLineEnds(t *testing.T) {

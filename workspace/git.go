@@ -19,6 +19,8 @@ const (
 	maxListing = 256 << 20
 	// nowhere is understood by Git for Windows too.
 	nowhere = "/dev/null"
+	// attributesFileVariable holds core.attributesFile in an isolated context.
+	attributesFileVariable = "GIT_CONFIG_VALUE_0"
 )
 
 // git is a context to run Git in: a program, a folder and an environment.
@@ -54,7 +56,7 @@ func (g git) isolated(gitDir string) git {
 	g.env = append(g.env.Without("GIT_CONFIG_*", "GIT_ATTR_NOSYSTEM", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
 		"GIT_DIR="+gitDir, "GIT_CONFIG_GLOBAL="+nowhere, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
 		"GIT_CONFIG_COUNT=2",
-		"GIT_CONFIG_KEY_0=core.attributesFile", "GIT_CONFIG_VALUE_0="+nowhere,
+		"GIT_CONFIG_KEY_0=core.attributesFile", attributesFileVariable+"="+nowhere,
 		"GIT_CONFIG_KEY_1=core.excludesFile", "GIT_CONFIG_VALUE_1="+nowhere,
 		"GIT_AUTHOR_NAME=coagent8", "GIT_AUTHOR_EMAIL=coagent8@localhost",
 		"GIT_COMMITTER_NAME=coagent8", "GIT_COMMITTER_EMAIL=coagent8@localhost")

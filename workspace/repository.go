@@ -50,8 +50,8 @@ type Repository struct {
 
 // layout is where a repository keeps things. Paths are absolute.
 type layout struct {
-	root, gitDir, index, store, shallow, exclude string
-	objectFormat                                 string
+	root, gitDir, index, store, shallow, info string
+	objectFormat                              string
 }
 
 // Open finds Git and the workspace's repository, and makes our folders.
@@ -84,7 +84,7 @@ func Open(ctx context.Context, options OpenOptions) (*Repository, error) {
 
 func locate(ctx context.Context, user git) (layout, error) {
 	output, err := user.line(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-path", "index",
-		"--git-path", "objects", "--git-path", "shallow", "--git-path", "info/exclude", "--show-object-format")
+		"--git-path", "objects", "--git-path", "shallow", "--git-path", "info", "--show-object-format")
 	notRepository := contract.Errorf(contract.WorkspaceInvalid,
 		"%s is not a Git repository with a work tree. Set workspace_path to one, or run `git init` there.", Quote(user.dir))
 	if failure, ok := errors.AsType[*gitFailure](err); ok {

@@ -11,13 +11,19 @@ import (
 	"coagent8/storage"
 )
 
-const maxIgnoreRules = 16 << 20
+const (
+	maxRules      = 16 << 20
+	excludesKey   = "core.excludesfile"
+	attributesKey = "core.attributesfile"
+)
 
 // userSettings is what a private checkout takes from the user's configuration.
 type userSettings struct {
 	// ignored joins the ignore rules that are in no tree.
 	ignored string
-	filters []string
+	// Git ranks globalAttributes below a tree's own, and localAttributes above them.
+	globalAttributes, localAttributes string
+	filters                           []string
 	// autoCRLF and eol are values of those settings, or "" for the defaults.
 	autoCRLF, eol string
 }
@@ -28,17 +34,18 @@ func (s userSettings) config() string {
 }
 
 func (r *Repository) userSettings(ctx context.Context) (userSettings, error) {
-	listed, err := r.user.run(ctx, "config", "-z", "--get-regexp", `^(core\.(excludesfile|autocrlf|eol)|filter\..*\.(clean|smudge|process))$`)
+	listed, err := r.user.run(ctx, "config", "-z", "--get-regexp", `^(core\.(excludesfile|attributesfile|autocrlf|eol)|filter\..*\.(clean|smudge|process))$`)
 	if err != nil && !matchedNothing(err) {
 		return userSettings{}, err
 	}
 	var settings userSettings
 	env := r.user.env
-	global := filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(cmp.Or(env.Get("HOME"), env.Home()), ".config")), "git", "ignore")
+	folder := filepath.Join(cmp.Or(env.Get("XDG_CONFIG_HOME"), filepath.Join(cmp.Or(env.Get("HOME"), env.Home()), ".config")), "git")
+	global := map[string]string{excludesKey: filepath.Join(folder, "ignore"), attributesKey: filepath.Join(folder, "attributes")}
 	for _, setting := range nulSeparated(listed) {
 		switch key, value, valued := strings.Cut(setting, "\n"); key {
-		case "core.excludesfile":
-			global = value
+		case excludesKey, attributesKey:
+			global[key] = value
 		case "core.autocrlf":
 			settings.autoCRLF = autoCRLF(strings.ToLower(value), valued)
 		case "core.eol":
@@ -52,20 +59,27 @@ func (r *Repository) userSettings(ctx context.Context) (userSettings, error) {
 			}
 		}
 	}
-	// The listing cannot ask for paths, since Git would refuse a bare `autocrlf`.
-	if strings.HasPrefix(global, "~") || strings.HasPrefix(global, "%") {
-		if global, err = r.user.line(ctx, "config", "--type=path", "--get", "core.excludesfile"); err != nil {
-			return userSettings{}, err
+	for key, path := range global {
+		// The listing cannot ask for paths, since Git would refuse a bare `autocrlf`.
+		if strings.HasPrefix(path, "~") || strings.HasPrefix(path, "%") {
+			if global[key], err = r.user.line(ctx, "config", "--type=path", "--get", key); err != nil {
+				return userSettings{}, err
+			}
 		}
 	}
 	// Later rules win, so the global ones come first.
-	for _, path := range []string{fromRoot(r.root, global), r.exclude} {
-		// Git too passes over a file that it cannot read.
-		if content, err := storage.Read(path, maxIgnoreRules); err == nil {
-			settings.ignored += string(content) + "\n"
-		}
-	}
+	settings.ignored = r.rulesIn(global[excludesKey]) + r.rulesIn(filepath.Join(r.info, "exclude"))
+	settings.globalAttributes, settings.localAttributes = r.rulesIn(global[attributesKey]), r.rulesIn(filepath.Join(r.info, "attributes"))
 	return settings, nil
+}
+
+// rulesIn passes over a file that cannot be read, as Git does.
+func (r *Repository) rulesIn(path string) string {
+	content, err := storage.Read(fromRoot(r.root, path), maxRules)
+	if err != nil || len(content) == 0 {
+		return ""
+	}
+	return string(content) + "\n"
 }
 
 // autoCRLF reads the setting as Git does, for which a key with no value is true.

@@ -63,7 +63,7 @@ func isBelowAny(name string, folders map[string]bool) bool {
 
 // mayConvert says whether Git may write a file with other bytes than it stores.
 func (s *survey) mayConvert() bool {
-	return s.record.AutoCRLF || len(s.tracked.named(attributesFile)) > 0
+	return s.record.Converts || len(s.tracked.named(attributesFile)) > 0
 }
 
 // findConverted fills sameContent: a file differs from its blob as soon as it is
