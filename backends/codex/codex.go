@@ -35,6 +35,7 @@ func (backend) Traits() backends.Traits {
 		MaxPromptChars:   maxPromptChars,
 		InstructionFiles: []string{"AGENTS.override.md", "AGENTS.md"},
 		WorkerLimits:     workerLimits,
+		Tidy:             sweep,
 		Command:          "codex",
 		PathVariable:     "CODEX_PATH",
 		InstallPlaces:    installPlaces,

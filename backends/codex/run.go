@@ -62,6 +62,9 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 	} else {
 		c.Abort(turn.Grace, r.interrupt)
 	}
+	if turn.Write {
+		sweep(turn.Dir)
+	}
 	return r.progress.reply(err), err
 }
 

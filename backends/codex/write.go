@@ -2,6 +2,7 @@ package codex
 
 import (
 	"encoding/json"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -45,6 +46,18 @@ func (t threadReply) confirmWriting(dir string, temp wire.Temp) error {
 		}
 	}
 	return nil
+}
+
+// sweep removes the empty folders that the sandbox mounts over, to protect names
+// that a checkout lacks. They stay if Codex is killed, and Git checks out no
+// empty folder of these names.
+func sweep(dir string) {
+	for _, name := range []string{".agents", ".aws", ".codex"} {
+		path := filepath.Join(dir, name)
+		if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeDir {
+			_ = os.Remove(path) // This fails, as it should, for a folder that holds anything.
+		}
+	}
 }
 
 func sameFolder(a, b string) bool {

@@ -1,6 +1,10 @@
 package codex
 
 import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -22,5 +26,22 @@ func TestEveryPartOfTheWriteProfileMustBeConfirmed(t *testing.T) {
 		world.JSON(dir): world.JSON(other), world.JSON(temp): world.JSON(temp) + "," + world.JSON(other),
 	} {
 		wantCode(t, parse[threadReply](t, strings.Replace(good, old, weaker, 1)).confirmWriting(dir, wire.Temp(temp)), contract.SandboxUnavailable)
+	}
+}
+
+func TestTidyRemovesOnlyTheSandboxsEmptyFolders(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := errors.Join(
+		os.Mkdir(filepath.Join(dir, ".agents"), 0o700),
+		os.Mkdir(filepath.Join(dir, "own"), 0o700),
+		os.MkdirAll(filepath.Join(dir, ".codex", "skills"), 0o700),
+		os.WriteFile(filepath.Join(dir, ".aws"), nil, 0o600),
+	); err != nil {
+		t.Fatal(err)
+	}
+	New().Traits().Tidy(dir)
+	if left, _ := fs.Glob(os.DirFS(dir), "*"); strings.Join(left, " ") != ".aws .codex own" {
+		t.Errorf("left %q", left)
 	}
 }
