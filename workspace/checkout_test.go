@@ -176,23 +176,21 @@ func TestALinkThatPrepareMadeCountsAsTheIgnoredFolder(t *testing.T) {
 }
 
 func TestReadBackNamesTheWorkersIgnoredFiles(t *testing.T) {
-	l := lend(t, folders)
-	l.work.sh("touch prepared.log")
-	must(t, l.Reset(t.Context(), l.base, ResetOptions{KeepIgnored: true}))
-	l.work.sh("mkdir -p build gen/moved __pycache__; touch build/b own.log __pycache__/x; mv a.txt gen/moved")
-	read, err := l.ReadBack(t.Context())
-	must(t, err)
-	same(t, "ignored", read.Ignored, []string{"build", "own.log"})
-}
-
-func TestAMoveIntoWhatPrepareMadeIsNamed(t *testing.T) {
-	l := lend(t, folders)
-	l.work.sh("mkdir build; cp b.txt build")
-	must(t, l.Reset(t.Context(), l.base, ResetOptions{KeepIgnored: true}))
-	l.work.sh("mv a.txt build")
-	read, err := l.ReadBack(t.Context())
-	must(t, err)
-	same(t, "ignored", read.Ignored, []string{"build/a.txt"})
+	for _, c := range []struct {
+		prepare, work string
+		want          []string
+	}{
+		{"touch prepared.log", "mkdir -p build gen/moved __pycache__; touch build/b own.log __pycache__/x; mv a.txt gen/moved", []string{"build", "own.log"}},
+		{"mkdir build; cp b.txt build", "mv a.txt build", []string{"build/a.txt"}},
+	} {
+		l := lend(t, folders)
+		l.work.sh(c.prepare)
+		must(t, l.Reset(t.Context(), l.base, ResetOptions{KeepIgnored: true}))
+		l.work.sh(c.work)
+		read, err := l.ReadBack(t.Context())
+		must(t, err)
+		same(t, c.work, read.Ignored, c.want)
+	}
 }
 
 func TestCheckoutObeysAttributesThatAreInNoTree(t *testing.T) {
