@@ -65,8 +65,8 @@ func (c *Checkout) makeControl(ctx context.Context) error {
 	}
 	return errors.Join(err,
 		writeFile(c.controlPath("info", "exclude"), settings.ignored),
-		os.WriteFile(c.controlPath("info", "attributes"), []byte(settings.localAttributes), 0o600),
-		os.WriteFile(c.controlPath(globalAttributes), []byte(settings.globalAttributes), 0o600),
+		writeFile(c.controlPath("info", "attributes"), settings.localAttributes),
+		writeFile(c.controlPath(globalAttributes), settings.globalAttributes),
 		writeFile(c.controlPath("verbatim", "info", "attributes"), noConversion),
 		// Without it, `git log` looks for parents that a shallow clone lacks.
 		copyIfPresent(r.shallow, c.controlPath("shallow")))

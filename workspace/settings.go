@@ -53,8 +53,7 @@ func (r *Repository) userSettings(ctx context.Context) (userSettings, error) {
 				settings.eol = ""
 			}
 		default:
-			name := strings.TrimPrefix(key[:strings.LastIndex(key, ".")+1], "filter.")
-			if name = strings.TrimSuffix(name, "."); value != "" && !slices.Contains(settings.filters, name) {
+			if name := strings.TrimPrefix(key[:strings.LastIndex(key, ".")], "filter."); value != "" && !slices.Contains(settings.filters, name) {
 				settings.filters = append(settings.filters, name)
 			}
 		}

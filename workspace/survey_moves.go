@@ -22,7 +22,7 @@ func (s *survey) ownIgnored() []string {
 // paths that still hold something that is left out.
 func (s *survey) carryMoves(ctx context.Context) ([]string, error) {
 	own := s.ownIgnored()
-	if len(own)+len(s.record.Prepared) == 0 {
+	if len(s.deleted) == 0 || len(s.ignored) == 0 {
 		return own, nil
 	}
 	lost, err := s.findLost(ctx)
@@ -31,10 +31,9 @@ func (s *survey) carryMoves(ctx context.Context) ([]string, error) {
 	}
 	own = slices.DeleteFunc(own, func(top string) bool {
 		return s.takeAll(ctx, top, func(name string) bool {
-			state := stateOf(s.Dir, name)
-			found := lost.claim(s.onDisk(name), state)
+			found := lost.claim(name)
 			if found {
-				s.added, s.present[name] = append(s.added, name), state.mode
+				s.added, s.present[name] = append(s.added, name), stateOf(s.Dir, name).mode
 			}
 			return found
 		})
@@ -43,7 +42,7 @@ func (s *survey) carryMoves(ctx context.Context) ([]string, error) {
 	for _, top := range s.ignored {
 		if isBelowAny(top, s.record.Prepared) {
 			s.takeAll(ctx, top, func(name string) bool {
-				if lost.claim(s.onDisk(name), stateOf(s.Dir, name)) {
+				if lost.claim(name) {
 					own = append(own, name)
 				}
 				return false
@@ -56,6 +55,7 @@ func (s *survey) carryMoves(ctx context.Context) ([]string, error) {
 
 // lostFiles are the deleted files whose content the new tree has nowhere.
 type lostFiles struct {
+	checkout string
 	// copies counts them by digest.
 	copies    map[string]int
 	sizes     map[int64]bool
@@ -80,7 +80,7 @@ func (s *survey) findLost(ctx context.Context) (lostFiles, error) {
 	if _, err := former.onPaths(ctx, deleted, "checkout-index", "--force"); err != nil {
 		return lostFiles{}, err
 	}
-	lost := lostFiles{map[string]int{}, map[int64]bool{}, map[string]bool{}}
+	lost := lostFiles{s.Dir, map[string]int{}, map[int64]bool{}, map[string]bool{}}
 	for _, name := range deleted {
 		if digest := digestOf(filepath.Join(former.dir, name), ""); digest != "" {
 			lost.sizes[stateOf(former.dir, name).size], lost.baseNames[path.Base(name)] = true, true
@@ -88,26 +88,27 @@ func (s *survey) findLost(ctx context.Context) (lostFiles, error) {
 		}
 	}
 	for _, name := range slices.Concat(s.added, s.modified) {
-		delete(lost.copies, lost.match(s.onDisk(name), stateOf(s.Dir, name)))
+		delete(lost.copies, lost.match(name))
 	}
 	return lost, nil
 }
 
 // match returns the file's digest if it is one of the lost, and else "".
-func (l lostFiles) match(file string, state fileState) string {
+func (l lostFiles) match(name string) string {
+	state := stateOf(l.checkout, name)
 	// Any build may leave an empty file, so that one must have kept its name.
-	if !state.mode.IsRegular() || !l.sizes[state.size] || state.size == 0 && !l.baseNames[filepath.Base(file)] {
+	if !state.mode.IsRegular() || !l.sizes[state.size] || state.size == 0 && !l.baseNames[path.Base(name)] {
 		return ""
 	}
-	if digest := digestOf(file, ""); l.copies[digest] > 0 {
+	if digest := digestOf(filepath.Join(l.checkout, name), ""); l.copies[digest] > 0 {
 		return digest
 	}
 	return ""
 }
 
 // claim says whether the file is one of the lost, which then is lost no more.
-func (l lostFiles) claim(file string, state fileState) bool {
-	digest := l.match(file, state)
+func (l lostFiles) claim(name string) bool {
+	digest := l.match(name)
 	if digest != "" {
 		l.copies[digest]--
 	}
