@@ -172,6 +172,7 @@ func TestFifthTurnQueues(t *testing.T) {
 	awaitModelCalls(t, w, 4)
 	fifth := w.MCP(world.MCPOptions{}).Start("consult", `{"proposal":"q"}`)
 	world.Eventually(t, "progress says queued", func() bool { return strings.Contains(strings.Join(fifth.Progress(), "\n"), "queued") })
+	exits(t, w.Run("consult", "--backend", "codex", "--timeout", "5s", "q"), 3, "TIMEOUT", "The time ran out in the queue")
 	modelCalls(t, w, 4)
 	close(release)
 	for _, call := range append(calls, fifth) {

@@ -5,7 +5,6 @@ package e2e
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -198,9 +197,7 @@ func TestAFileMovedToAnIgnoredPathIsNotLost(t *testing.T) {
 	works(w, "touch notes.local", "mv app.txt app.local")
 	exits(t, w.Run("delegate", theTask), 1, "no_changes (the worker changed no file but ones that Git ignores)", "Git ignores: notes.local")
 	equal(t, "changed", delegates(t, w, "passed", "--apply").Changed, []string{"R app.txt -> app.local"})
-	moved, err := os.ReadFile(filepath.Join(w.Repo, "app.local"))
-	must(t, err)
-	equal(t, "the moved file", string(moved), "limit = 2 (not committed)\n")
+	equal(t, "the moved file", w.Read("app.local"), "limit = 2 (not committed)\n")
 }
 
 func TestApplyAloneDropsNoTaskOrTerm(t *testing.T) {
@@ -218,4 +215,18 @@ func TestApplyAloneDropsNoTaskOrTerm(t *testing.T) {
 	exits(t, w.RunWith("No, make it ten.", apply...), 0, "Outcome: passed")
 	contains(t, w.Git("diff"), "+limit = 10")
 	exits(t, w.Run(apply...), 0, "applied before")
+}
+
+func TestAPatchWaitsForItsWorkspaceToReturn(t *testing.T) {
+	t.Parallel()
+	w := appWorld(t)
+	works(w, setLimit("10"))
+	handle, repo := delegates(t, w, "passed").Handle, w.Repo
+	must(t, os.Rename(repo, repo+"-moved"))
+	w.Repo = w.Home
+	refused := w.Run("diff", handle, "-C", repo)
+	exits(t, refused, 3)
+	contains(t, refused.Stderr, "WORKSPACE_INVALID", "Check it out there again")
+	must(t, os.Rename(repo+"-moved", repo))
+	exits(t, w.Run("diff", handle, "-C", repo), 0, "+limit = 10")
 }

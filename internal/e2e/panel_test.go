@@ -163,3 +163,10 @@ func TestPanelSharesItsPageFairly(t *testing.T) {
 		contains(t, rest.Text, long[len(long)-40:]+"\n\nCoAgent8: panel")
 	}
 }
+
+func TestAMemberThatNeverAnsweredCannotJoinAFollowUp(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex")
+	handle := panelHandle(exits(t, w.Run("consult", "--panel", "codex,claude", "q"), 0, "CLI_NOT_FOUND"))
+	exits(t, w.Run("consult", "--session", handle, "more"), 0, "Start a new panel to include it")
+}

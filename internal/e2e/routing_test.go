@@ -243,3 +243,10 @@ func TestPriceLimitPicksAModelThatHasTheEffort(t *testing.T) {
 	w.SetPrices(priceList{"claude-sonnet-4-6": 10, "gemini-3.8-flash": 2})
 	exits(t, w.Run("consult", "--output-price-below", "11", "--reasoning-effort", "low", "q"), 0, "gemini-3.8-flash-low")
 }
+
+func TestAnUnlistedModelNamesTheBackendThatIsSignedOut(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex", "claude")
+	w.Configure("codex", modelserver.StandIn{SignedOut: true})
+	exits(t, w.Run("consult", "--model", "gpt-6-luna", "q"), 3, "MODEL_UNAVAILABLE", "codex login")
+}
