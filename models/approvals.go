@@ -34,6 +34,8 @@ const (
 type Need struct {
 	Kind      NeedKind `json:"kind"`
 	Workspace string   `json:"workspace"`
+	// Folder is where a command runs: a slash path from Workspace, or "" for the top.
+	Folder string `json:"folder,omitempty"`
 	// Subject is the model's id, or the command line.
 	Subject string `json:"subject"`
 	// Backend, Price and Reason are for a model, in words.
@@ -47,12 +49,24 @@ type Need struct {
 // String is for the user who decides. Quoting shows what a command would hide.
 func (n Need) String() string {
 	switch {
+	case n.Kind == CommandNeed && n.Folder != "":
+		return fmt.Sprintf("run the command %q in the folder %q", n.Subject, n.Folder)
 	case n.Kind == CommandNeed:
 		return fmt.Sprintf("run the command %q", n.Subject)
 	case n.Subject == "":
 		return fmt.Sprintf("use %s's default model; approval is needed because %s", n.Backend, n.Reason)
 	}
 	return fmt.Sprintf("use the model %q on %s (%s); approval is needed because %s", n.Subject, n.Backend, n.Price, n.Reason)
+}
+
+// place is the key of a folder's remembered commands. No clean path has two
+// slashes together, so a coagent8 that knows no folders keeps such an entry, and
+// approves nothing by it.
+func place(workspace, folder string) string {
+	if folder == "" {
+		return workspace
+	}
+	return workspace + "//" + folder
 }
 
 // Refusal is a call that ended for want of approval.
@@ -69,7 +83,7 @@ type grant struct {
 type approvalRecord struct {
 	Refusals []Refusal `json:"refusals"`
 	Grants   []grant   `json:"grants"`
-	// Commands are those approved for good, by workspace.
+	// Commands are those approved for good, by place.
 	Commands map[string][]string `json:"commands"`
 }
 
@@ -125,7 +139,7 @@ func (a Approvals) Sort(needs []Need) (granted, open []Need) {
 	for _, need := range needs {
 		switch {
 		case slices.Contains(granted, need), slices.Contains(open, need):
-		case need.Kind == CommandNeed && slices.Contains(record.Commands[need.Workspace], need.Subject):
+		case need.Kind == CommandNeed && slices.Contains(record.Commands[place(need.Workspace, need.Folder)], need.Subject):
 		case slices.ContainsFunc(record.Grants, func(g grant) bool { return g.Need == need }):
 			granted = append(granted, need)
 		default:
@@ -190,8 +204,9 @@ func (a Approvals) Record(decision Decision) error {
 			record.Commands = map[string][]string{}
 		}
 		for _, need := range decision.Commands {
-			if known := record.Commands[need.Workspace]; !slices.Contains(known, need.Subject) {
-				record.Commands[need.Workspace] = append(known, need.Subject)
+			key := place(need.Workspace, need.Folder)
+			if known := record.Commands[key]; !slices.Contains(known, need.Subject) {
+				record.Commands[key] = append(known, need.Subject)
 			}
 		}
 		return nil

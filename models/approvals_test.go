@@ -117,6 +117,19 @@ func TestCommandIsRememberedForItsWorkspaceAlone(t *testing.T) {
 	sortsAs(t, approvalsWith(t, Decision{Commands: []Need{command}}), append([]Need{command}, open...), nil, open)
 }
 
+func TestCommandIsApprovedForItsFolderAlone(t *testing.T) {
+	top := Need{Kind: CommandNeed, Workspace: "/repo", Subject: "make test"}
+	api, web, nested := top, top, top
+	api.Folder, web.Folder, nested.Workspace = "api", "web", "/repo/api"
+	all := []Need{top, api, web, nested}
+	sortsAs(t, approvalsWith(t, Decision{Commands: []Need{top}}), all, nil, []Need{api, web, nested})
+	sortsAs(t, approvalsWith(t, Decision{Commands: []Need{api}}), all, nil, []Need{top, web, nested})
+	sortsAs(t, approvalsWith(t, Decision{Once: []Need{api}}), all, []Need{api}, []Need{top, web, nested})
+	if got := api.String(); got != `run the command "make test" in the folder "api"` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestDamagedApprovalsApproveNothingAndRecover(t *testing.T) {
 	needs := []Need{modelNeed("a")}
 	approvals := approvalsWith(t, Decision{Once: needs})
