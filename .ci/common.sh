@@ -28,8 +28,8 @@ need_tool() {
   if [[ ! -e $prefix/installed ]]; then
     echo "Installing $1 $2"
     rm -rf "$prefix"
-    # The ready-made build takes seconds; compiling takes minutes.
-    if ! { command -v micromamba >/dev/null && micromamba create -y -q -p "$prefix" -c conda-forge "$1=$2"; }; then
+    # The ready-made build takes seconds; compiling takes minutes. An untagged version has none.
+    if [[ $2 == 0.0.0-* ]] || ! { command -v micromamba >/dev/null && micromamba create -y -q -p "$prefix" -c conda-forge "$1=$2"; }; then
       GOBIN=$prefix/bin go install "$3@v$2"
     fi
     touch "$prefix/installed"
