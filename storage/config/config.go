@@ -12,8 +12,9 @@ type Config struct {
 	Backends   map[string]Backend `json:"backends"`
 	Governance Governance         `json:"governance"`
 	// AllowedChecks are command lines that may run without approval.
-	AllowedChecks []string `json:"allowedChecks"`
-	Checks        Checks   `json:"checks"`
+	AllowedChecks []string  `json:"allowedChecks"`
+	Checks        Checks    `json:"checks"`
+	Checkouts     Checkouts `json:"checkouts"`
 	// IssueURL is where new issues are filed, or "".
 	IssueURL string `json:"issueUrl"`
 	// Warnings are sentences about what the file holds in vain.
@@ -66,6 +67,20 @@ type Models struct {
 type Checks struct {
 	// Writable lists more folders that a confined check may write to.
 	Writable []string `json:"writable"`
+	// PassEnv names variables that checks and prepare keep although they are secrets.
+	PassEnv []string `json:"passEnv"`
+	// Baseline runs a failed check on the base too.
+	Baseline bool `json:"baseline"`
+	// Fence keeps a check from reading the user's version of a changed file.
+	Fence bool `json:"fence"`
+}
+
+// Checkouts holds the settings for private checkouts.
+type Checkouts struct {
+	// Carry copies ignored files, such as dependencies, into them.
+	Carry bool `json:"carry"`
+	// MaxGiB bounds the size of those that are idle. Zero keeps none.
+	MaxGiB float64 `json:"maxGiB"`
 }
 
 func defaults() *Config {
@@ -73,5 +88,7 @@ func defaults() *Config {
 		Routing:    Routing{Strategy: "fixed"},
 		Backends:   map[string]Backend{},
 		Governance: Governance{AskAbovePrice: 20, PriceMultiplier: 2},
+		Checks:     Checks{Baseline: true, Fence: true},
+		Checkouts:  Checkouts{Carry: true, MaxGiB: 10},
 	}
 }

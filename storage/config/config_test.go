@@ -33,6 +33,8 @@ func defaults() *config.Config {
 		Routing:    config.Routing{Strategy: "fixed"},
 		Backends:   map[string]config.Backend{},
 		Governance: config.Governance{AskAbovePrice: 20, PriceMultiplier: 2},
+		Checks:     config.Checks{Baseline: true, Fence: true},
+		Checkouts:  config.Checkouts{Carry: true, MaxGiB: 10},
 	}
 }
 
@@ -69,7 +71,8 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 			Models: config.Models{Allow: []string{"a", "e", "g"}, Ask: []string{"b", "d", "f"}, Deny: []string{"c"}},
 		},
 		AllowedChecks: []string{"make && make test"},
-		Checks:        config.Checks{Writable: []string{"~/.cache"}},
+		Checks:        config.Checks{Writable: []string{"~/.cache"}, PassEnv: []string{"DATABASE_URL", "AWS_*"}},
+		Checkouts:     config.Checkouts{MaxGiB: 0.5},
 		IssueURL:      "https://example.com/issues/new",
 	}
 	text := string(data)
@@ -99,6 +102,7 @@ func TestNothingSetGivesTheDefaults(t *testing.T) {
 	for _, content := range []string{
 		"", "\ufeff", " \r\n", "// later", "{}", `{"schemaVersion": 1.0, "routing": null, "backends": null, "governance": null}`,
 		`{"routing": {"strategy": null, "allowedBackends": null}, "governance": {"askAbovePrice": null, "dailyLimitUsd": null}}`,
+		`{"checks": null, "checkouts": {}}`, `{"checks": {"baseline": null, "fence": null}, "checkouts": {"carry": null, "maxGiB": null}}`,
 	} {
 		got, err := load(t, content)
 		if diff := differences(defaults(), got); err != nil || diff != "" {
@@ -130,6 +134,13 @@ func TestFaultsNameFilePlaceAndCause(t *testing.T) {
 		{`{"backends": {"a": {"acp": []}}}`, ":1:21: backends.a.acp: must not be empty"},
 		{`{"backends": {"agy": {"passEnv": ["A=b"]}}}`, ":1:35: backends.agy.passEnv[0]: must be the name of a variable"},
 		{`{"backends": {"agy": {"executable": "C:\tools"}}}`, ":1:23: backends.agy.executable: holds a control character"},
+		{`{"checks": {"passEnv": ["$NPM_TOKEN"]}}`, ":1:25: checks.passEnv[0]: must be the name of one variable"},
+		{`{"checks": {"passEnv": ["A,B"]}}`, ":1:25: checks.passEnv[0]: must be the name of one variable"},
+		{`{"checks": {"passEnv": ["*"]}}`, ":1:25: checks.passEnv[0]: must be the name of one variable"},
+		{`{"checks": {"fence": "false"}}`, ":1:13: checks.fence: must be a boolean, not a string"},
+		{`{"checkouts": {"maxGB": 1}}`, `:1:16: checkouts.maxGB: is not a known key (did you mean "maxGiB"?)`},
+		{`{"checkouts": {"maxGiB": -1}}`, ":1:16: checkouts.maxGiB: must be at least 0, not -1"},
+		{`{"checkouts": {"maxGiB": 10737418240}}`, ":1:16: checkouts.maxGiB: must be at most 100000"},
 		{`{"é": "C:\Users"}`, ":1:7: this string is not valid"},
 		{`{'a': 1}`, ":1:2: strings need straight double quotes"},
 		{`{a: 1}`, ":1:2: invalid literal: a; keys and strings need double quotes"},
@@ -168,6 +179,7 @@ func TestUnknownTopLevelKeysWarnAndDoNothing(t *testing.T) {
 func TestSettingsSayWhereEachValueCameFrom(t *testing.T) {
 	t.Parallel()
 	got, err := load(t, `{"defaultBackend": null, "governance": {"priceMultiplier": 2, "neverAsk": ["a"]},
+		"checkouts": {"maxGiB": 0}, "checks": {"fence": false},
 		"backends": {"x": {"acp": ["x", "https://me:hunter2@example.com"]}}}`)
 	if err != nil {
 		t.Fatal(err)
@@ -177,6 +189,11 @@ func TestSettingsSayWhereEachValueCameFrom(t *testing.T) {
 		{Key: "governance.askAbovePrice", Value: "20"},
 		{Key: "governance.priceMultiplier", Value: "2", FromFile: true},
 		{Key: "governance.models.allow", Value: `["a"]`, FromFile: true},
+		{Key: "checks.passEnv", Value: "null"},
+		{Key: "checks.baseline", Value: "true"},
+		{Key: "checks.fence", Value: "false", FromFile: true},
+		{Key: "checkouts.carry", Value: "true"},
+		{Key: "checkouts.maxGiB", Value: "0", FromFile: true},
 		{Key: "backends.x.acp", Value: `["x","https://me:[REDACTED]@example.com"]`, FromFile: true},
 	} {
 		if !slices.Contains(got.Settings(), want) {
@@ -198,6 +215,18 @@ func TestLoadProject(t *testing.T) {
 	_, err = config.LoadProject("p.json", []byte(`{"checks": [" "]}`))
 	if !contract.HasCode(err, contract.ConfigInvalid) || !strings.Contains(err.Error(), "p.json:1:13: checks[0]: must not be blank") {
 		t.Errorf("a blank check gave %v", err)
+	}
+}
+
+func TestARepositoryCannotSetTheUsersKeys(t *testing.T) {
+	t.Parallel()
+	_, err := config.LoadProject("p.json", []byte(`{"checks": {"passEnv": ["NPM_TOKEN"], "fence": false}}`))
+	if !contract.HasCode(err, contract.ConfigInvalid) {
+		t.Errorf("settings under checks gave %v", err)
+	}
+	got, err := config.LoadProject("p.json", []byte(`{"checkouts": {"carry": false}, "checks.fence": false, "passEnv": ["NPM_TOKEN"]}`))
+	if err != nil || len(got.Warnings) != 3 || got.Checks != nil {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 

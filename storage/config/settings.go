@@ -51,6 +51,11 @@ func (c *Config) Settings() []Setting {
 	add("governance.models.deny", c.Governance.Models.Deny)
 	add("allowedChecks", c.AllowedChecks)
 	add("checks.writable", c.Checks.Writable)
+	add("checks.passEnv", c.Checks.PassEnv)
+	add("checks.baseline", c.Checks.Baseline)
+	add("checks.fence", c.Checks.Fence)
+	add("checkouts.carry", c.Checkouts.Carry)
+	add("checkouts.maxGiB", c.Checkouts.MaxGiB)
 	add("issueUrl", c.IssueURL)
 	return settings
 }
