@@ -1,9 +1,7 @@
 package proc
 
 import (
-	"os"
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,35 +21,24 @@ const (
 )
 
 // CanConfine reports whether the system can enforce Spec.Writable.
-func CanConfine() bool {
-	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	return errno == 0 && abi >= minLandlockABI
-}
+func CanConfine() bool { return landlockABI() >= minLandlockABI }
 
-// restrictWrites binds the calling thread, and whatever it executes, for good.
+// restrictWrites limits nothing if writable is empty.
 func restrictWrites(writable []string) error {
-	handled := unix.LandlockRulesetAttr{Handled_access_fs: folderWrites | deviceCreation}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
-		uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
-	if errno != 0 {
-		return errno
+	if len(writable) == 0 {
+		return nil
 	}
-	defer closeFiles(os.NewFile(ruleset, "ruleset"))
-	for _, path := range writable {
-		if err := allowWrites(ruleset, path); err != nil {
-			return err
+	return restrict(folderWrites|deviceCreation, func(rules ruleset) error {
+		for _, path := range writable {
+			if err := allowWrites(rules, path); err != nil {
+				return err
+			}
 		}
-	}
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
-	}
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
-		return errno
-	}
-	return nil
+		return nil
+	})
 }
 
-func allowWrites(ruleset uintptr, path string) error {
+func allowWrites(rules ruleset, path string) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil //nolint:nilerr // What cannot be reached stays closed to writes.
@@ -61,13 +48,8 @@ func allowWrites(ruleset uintptr, path string) error {
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return err
 	}
-	rule := unix.LandlockPathBeneathAttr{Allowed_access: fileWrites, Parent_fd: int32(fd)}
 	if stat.Mode&unix.S_IFMT == unix.S_IFDIR {
-		rule.Allowed_access = folderWrites
+		return rules.allow(fd, folderWrites)
 	}
-	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE,
-		ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
-		return errno
-	}
-	return nil
+	return rules.allow(fd, fileWrites)
 }

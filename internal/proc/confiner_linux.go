@@ -5,12 +5,12 @@ import (
 	"syscall"
 )
 
-// The confiner is this program, executed once more as the supervisor's child. It gives up the right to write and
+// The confiner is this program, executed once more as the supervisor's child. It gives up rights to files and
 // becomes the command. The supervisor stays outside the confinement, where the command cannot trace it.
 //
 // Landlock binds one thread. During init we stay on the main one, which is also the one that holds Pdeathsig.
 func init() {
-	if len(os.Args) > 1 && os.Args[0] == confinerName {
+	if len(os.Args) > 0 && os.Args[0] == confinerName {
 		report(uint32(errnoOf(execConfined(os.Args[1:]))))
 		syscall.Exit(1)
 	}
@@ -21,8 +21,16 @@ func execConfined(writable []string) error {
 	syscall.CloseOnExec(reportFD)
 	lifeline := os.NewFile(lifelineFD, "lifeline")
 	spec, err := readCommand(lifeline)
+	if err != nil {
+		return err
+	}
+	fenced, err := readCommand(lifeline)
 	closeFiles(lifeline)
 	if err != nil {
+		return err
+	}
+	spec.Writable, spec.Unreadable = writable, fenced.Args
+	if err := restrictReads(spec); err != nil {
 		return err
 	}
 	if err := restrictWrites(writable); err != nil {

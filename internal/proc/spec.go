@@ -31,6 +31,13 @@ type Spec struct {
 	// Writable, unless empty, lists the only files and folders that the tree may write to, by absolute paths. Links
 	// in them are followed, and those that are missing are left out. Start fails unless CanConfine.
 	Writable []string
+	// Unreadable lists files that the tree may neither read nor execute, by absolute paths. Links on the way to a
+	// file are followed. A path that is missing, or is itself a link or a folder, is left out. The list is ignored
+	// unless CanFence.
+	//
+	// While a file is fenced, the tree cannot gain privileges (sudo) or mount. Nor can it read what is made or
+	// replaced, after the start, directly in one of the folders that lead to that file.
+	Unreadable []string
 }
 
 // Exit says how a process ended.
@@ -55,9 +62,14 @@ func (s Spec) validate() error {
 	if !isAbs(s.Path) {
 		return s.startError(errRelativePath)
 	}
-	for _, text := range slices.Concat([]string{s.Path, s.Dir}, s.Args, s.Env, s.Writable) {
+	for _, text := range slices.Concat([]string{s.Path, s.Dir}, s.Args, s.Env, s.Writable, s.Unreadable) {
 		if strings.Contains(text, "\x00") {
 			return s.startError(syscall.EINVAL)
+		}
+	}
+	for _, path := range s.Unreadable {
+		if !isAbs(path) {
+			return &fs.PathError{Op: "fence", Path: path, Err: errRelativePath}
 		}
 	}
 	if len(s.Writable) > 0 && !CanConfine() {

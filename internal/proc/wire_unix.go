@@ -18,7 +18,7 @@ import (
 const supervisorName = "coagent8-supervisor"
 
 // confinerName is the Path of a command that asks for the confiner, with the writable paths as its arguments. The
-// real command follows on the lifeline, and the confiner reads it.
+// real command follows on the lifeline, then one whose arguments are the unreadable paths, and the confiner reads both.
 const confinerName = "coagent8-confiner"
 
 // The supervisor's descriptors after the child's three standard streams.
@@ -44,10 +44,11 @@ func readNumber(source io.Reader) (uint32, error) {
 }
 
 func encodeStart(spec Spec) []byte {
-	if len(spec.Writable) == 0 {
+	if len(spec.Writable) == 0 && (len(spec.Unreadable) == 0 || !CanFence()) {
 		return encodeCommand(spec)
 	}
-	return append(encodeCommand(Spec{Path: confinerName, Dir: spec.Dir, Args: spec.Writable}), encodeCommand(spec)...)
+	return slices.Concat(encodeCommand(Spec{Path: confinerName, Dir: spec.Dir, Args: spec.Writable}),
+		encodeCommand(spec), encodeCommand(Spec{Args: spec.Unreadable}))
 }
 
 // encodeCommand writes the number of arguments, a length, and that many bytes of NUL-separated strings.
