@@ -1,6 +1,9 @@
 package security
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const nestedVariable = "COAGENT8_NESTED_TURN"
 
@@ -33,6 +36,19 @@ func ChildEnv(parent Env, options ChildOptions) Env {
 		}
 		return !matchesAny(name, modelKeys) && !matchesAny(name, unrelatedSecrets)
 	}).With(nestedVariable, "1")
+}
+
+// Withheld returns the sorted names of the secrets that are set in env, and that
+// ChildEnv withholds from a check which is passed those in pass.
+func Withheld(env Env, pass []string) []string {
+	var names []string
+	for _, entry := range env.Only(slices.Concat(modelKeys, unrelatedSecrets)...).Without(pass...) {
+		if name, _, _ := strings.Cut(entry, "="); env.Get(name) != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Nested reports whether this process descends from a child of coagent8.

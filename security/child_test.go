@@ -41,6 +41,10 @@ func TestChildEnv(t *testing.T) {
 			security.ChildOptions{Pass: []string{"GITHUB_TOKEN", "AWS_*"}},
 			[]string{"GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY"},
 		},
+		"the user passes a model's key, but cannot lift the mark": {
+			security.ChildOptions{Pass: []string{"OPENAI_API_KEY", "GITHUB", "COAGENT8_NESTED_TURN", "COAGENT8_*"}},
+			[]string{"OPENAI_API_KEY"},
+		},
 		"a session's variable is passed only by its exact name": {
 			security.ChildOptions{Pass: []string{"CLAUDE_CODE_M*", "CLAUDE_CODE_EFFORT_LEVEL"}},
 			[]string{"CLAUDE_CODE_EFFORT_LEVEL"},
@@ -53,6 +57,28 @@ func TestChildEnv(t *testing.T) {
 		}
 		if parent.Nested() || !child.Nested() {
 			t.Errorf("%s: Nested is %v for the parent and %v for the child", name, parent.Nested(), child.Nested())
+		}
+	}
+}
+
+func TestWithheldNamesTheSecretsThatACheckLoses(t *testing.T) {
+	t.Parallel()
+	env := security.Env{
+		"PATH=/bin", "NPM_TOKEN=a", "NPM_TOKEN=b", "DATABASE_URL=c", "OPENAI_API_KEY=d", "TF_TOKEN_example=e",
+		"GH_TOKEN=", "PGPASSWORD=f", "PGPASSWORD=", "CLAUDECODE=1", "GIT_DIR=.git",
+	}
+	for _, test := range []struct{ pass, want []string }{
+		{nil, []string{"DATABASE_URL", "NPM_TOKEN", "OPENAI_API_KEY", "TF_TOKEN_example"}},
+		{[]string{"DATABASE_URL", "TF_*", "NPM"}, []string{"NPM_TOKEN", "OPENAI_API_KEY"}},
+	} {
+		if diff := cmp.Diff(test.want, security.Withheld(env, test.pass)); diff != "" {
+			t.Errorf("passing %q (-want +got):\n%s", test.pass, diff)
+		}
+		child := security.ChildEnv(env, security.ChildOptions{Pass: test.pass})
+		for _, name := range security.Withheld(env, nil) {
+			if lost := child.Get(name) == ""; lost != slices.Contains(test.want, name) {
+				t.Errorf("passing %q: %s is lost: %t", test.pass, name, lost)
+			}
 		}
 	}
 }
