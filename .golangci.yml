@@ -120,6 +120,11 @@ linters:
           files: ["${base-path}/skills/**", "!$test"]
           allow: [coagent8/skills, coagent8/storage, coagent8/security, coagent8/internal]
           deny: *upward
+        project:
+          list-mode: lax
+          files: ["${base-path}/internal/project/**", "!$test"]
+          allow: [coagent8/storage$, coagent8/internal/jsonc]
+          deny: *upward
         storage:
           list-mode: lax
           files: ["${base-path}/storage/**", "!$test"]
@@ -137,7 +142,7 @@ linters:
           deny: *upward
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!${base-path}/internal/proc/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/proc/**", "!${base-path}/internal/project/**", "!$test"]
           allow: [coagent8/internal/contract, coagent8/internal/schema, coagent8/internal/text]
           deny: *upward
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"coagent8/internal/project"
 	"coagent8/storage"
 )
 
@@ -139,7 +140,7 @@ func (a Approvals) Sort(needs []Need) (granted, open []Need) {
 	for _, need := range needs {
 		switch {
 		case slices.Contains(granted, need), slices.Contains(open, need):
-		case need.Kind == CommandNeed && slices.Contains(record.Commands[place(need.Workspace, need.Folder)], need.Subject):
+		case need.Kind == CommandNeed && record.remembers(need):
 		case slices.ContainsFunc(record.Grants, func(g grant) bool { return g.Need == need }):
 			granted = append(granted, need)
 		default:
@@ -147,6 +148,14 @@ func (a Approvals) Sort(needs []Need) (granted, open []Need) {
 		}
 	}
 	return granted, open
+}
+
+// remembers looks under every worktree of the repository, since an earlier
+// coagent8 stored an approval under the one in which it was given.
+func (r *approvalRecord) remembers(need Need) bool {
+	return slices.ContainsFunc(project.Worktrees(need.Workspace), func(worktree string) bool {
+		return slices.Contains(r.Commands[place(worktree, need.Folder)], need.Subject)
+	})
 }
 
 // Use spends one grant for each need, or none at all.
@@ -204,7 +213,8 @@ func (a Approvals) Record(decision Decision) error {
 			record.Commands = map[string][]string{}
 		}
 		for _, need := range decision.Commands {
-			key := place(need.Workspace, need.Folder)
+			// Under the home it outlives the linked worktree.
+			key := place(project.Home(need.Workspace), need.Folder)
 			if known := record.Commands[key]; !slices.Contains(known, need.Subject) {
 				record.Commands[key] = append(known, need.Subject)
 			}

@@ -19,7 +19,8 @@ func (a *app) approveCommand() *cobra.Command {
 		Short: "Approve a model or a command that an agent was refused",
 		Long: "Show what was refused in the last hour, the latest first, and ask about each.\n" +
 			"Once lets one such call through within 10 minutes. Always remembers a model in the\n" +
-			"configuration, and a command for its repository. This works only at a terminal.",
+			"configuration, and a command for its folder in every worktree of the repository.\n" +
+			"This works only at a terminal.",
 		Example: "  coagent8 approve",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return a.approve(command.Context()) },
