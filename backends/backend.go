@@ -149,6 +149,15 @@ type Turn struct {
 	Probe Probe
 	// Scratch is a private folder outside Dir, removed after the turn.
 	Scratch string
+	// Caches is an absolute folder that outlives a Write turn, and is made if need
+	// be. The worker's commands may write there, and keep their build caches in it.
+	// If it is empty, those last for the turn.
+	Caches string
+	// Env has NAME=value entries for the commands of a Write turn. They may lead
+	// into Dir, so nothing outside the CLI's sandbox gets them. The adapter's own
+	// temporary folder and caches outrank them. A worker that can run no command
+	// ignores Caches and Env.
+	Env []string
 	// Hold is passed to proc.Spec.Hold.
 	Hold string
 	// Grace bounds teardown.

@@ -2,11 +2,10 @@ package claude
 
 import (
 	"context"
-	"maps"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 
 	"coagent8/backends"
 	"coagent8/backends/internal/wire"
@@ -66,13 +65,17 @@ func sandboxWorks(ctx context.Context, env security.Env, turn backends.Turn) boo
 }
 
 func newSandbox(env security.Env, turn backends.Turn) (*sandbox, error) {
-	temp, err := wire.NewTemp(turn.Scratch)
+	worker, err := wire.NewWorker(turn)
 	if err != nil {
 		return nil, err
 	}
 	config := filepath.Join(turn.Scratch, "config")
+	// The CLI puts this file's text before each command, inside the sandbox, and after
+	// what it took from the user's login shell. In its own environment, these values
+	// would choose the programs that it runs outside.
+	exports := filepath.Join(turn.Scratch, "exports.sh")
 	var short string
-	if err = mirrorConfig(env, config); err == nil {
+	if err = errors.Join(mirrorConfig(env, config), os.WriteFile(exports, []byte(wire.Exports(worker.Variables)), 0o600)); err == nil {
 		// Not storage.NewScratch: all users share /tmp, so we sweep nothing there.
 		short, err = os.MkdirTemp("/tmp", "coagent8-")
 	}
@@ -81,17 +84,13 @@ func newSandbox(env security.Env, turn backends.Turn) (*sandbox, error) {
 			"Claude Code's sandbox could not be prepared: %v. Check the free space and permissions of the data folder and /tmp.", err)
 	}
 	s := &sandbox{Enabled: true, FailIfUnavailable: true, short: short, dir: turn.Dir, git: gitEntries(turn.Dir), variables: security.Env{
-		"TMPDIR=" + short, "CLAUDE_CODE_TMPDIR=" + short,
+		"TMPDIR=" + short, "CLAUDE_CODE_TMPDIR=" + short, "CLAUDE_ENV_FILE=" + exports,
 		// A command that ends later would begin a turn that nobody asked for.
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		// The CLI adds a line to the global ignore file that these two lead to.
 		"XDG_CONFIG_HOME=" + config, "GIT_CONFIG_GLOBAL=" + os.DevNull,
 	}}
-	caches := temp.Caches()
-	for _, name := range slices.Sorted(maps.Keys(caches)) {
-		s.variables = s.variables.With(name, caches[name])
-	}
-	s.Filesystem.AllowWrite = []string{string(temp)}
+	s.Filesystem.AllowWrite = worker.Writable
 	s.Filesystem.DenyWrite = []string{filepath.Join(turn.Dir, ".git")}
 	for _, name := range []string{
 		apiKeyVariable, "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN",

@@ -89,12 +89,15 @@ func (r *run) openThread(ctx context.Context, cli backends.CLI) error {
 	noRules := !r.turn.Write && rules.noneFor(r.turn.Dir)
 	params, confirm := readOnlyThread(r.turn, user, cli.Env, noRules), threadReply.confirmReadOnly
 	if r.turn.Write {
-		temp, err := wire.NewTemp(r.turn.Scratch)
+		worker, err := wire.NewWorker(r.turn)
 		if err != nil {
 			return err
 		}
-		params.allowWriting(temp)
-		confirm = func(opened threadReply) error { return opened.confirmWriting(r.turn.Dir, temp) }
+		params.allowWriting(worker)
+		if err := params.setVariables(worker, r.turn, cli.Env); err != nil {
+			return err
+		}
+		confirm = func(opened threadReply) error { return opened.confirmWriting(r.turn.Dir, worker.Writable...) }
 	}
 	method := "thread/start"
 	if r.turn.Resume != "" {

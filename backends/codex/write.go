@@ -3,9 +3,9 @@ package codex
 import (
 	"encoding/json"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"coagent8/backends/internal/wire"
 )
@@ -13,24 +13,18 @@ import (
 const workerLimits = "Your commands have no network, not even loopback, and can write only in this folder and in $TMPDIR. " +
 	"You cannot install packages, stage or commit, and a command that contains `rm -f` is refused: use plain `rm`."
 
-// allowWriting opens the thread's directory and temp in a read-only profile.
+// allowWriting opens the thread's directory and the worker's folders in a read-only profile.
 // Codex's own ":workspace" would open the system's temporary folders too.
-func (p threadParams) allowWriting(temp wire.Temp) {
+func (p threadParams) allowWriting(worker wire.Worker) {
 	filesystem := p.Config.Permissions[profileName].Filesystem
-	filesystem[p.Cwd], filesystem[string(temp)] = json.RawMessage(`"write"`), json.RawMessage(`"write"`)
-	filesystem[filepath.Join(p.Cwd, ".git")] = json.RawMessage(`"read"`)
-
-	variables := p.Config.ShellEnvironment.Set
-	maps.Copy(variables, temp.Caches())
-	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {
-		variables[name] = string(temp)
+	for _, folder := range append([]string{p.Cwd}, worker.Writable...) {
+		filesystem[folder] = json.RawMessage(`"write"`)
 	}
-	// zsh keeps its here-documents there.
-	variables["TMPPREFIX"] = filepath.Join(string(temp), "zsh")
+	filesystem[filepath.Join(p.Cwd, ".git")] = json.RawMessage(`"read"`)
 }
 
-// confirmWriting accepts a sandbox that opens dir, temp and nothing else.
-func (t threadReply) confirmWriting(dir string, temp wire.Temp) error {
+// confirmWriting accepts a sandbox that opens dir, others and nothing else.
+func (t threadReply) confirmWriting(dir string, others ...string) error {
 	if err := t.confirmLimits(); err != nil {
 		return err
 	}
@@ -41,7 +35,7 @@ func (t threadReply) confirmWriting(dir string, temp wire.Temp) error {
 		return unconfirmed("its sandbox allows writing in the system's temporary folders")
 	}
 	for _, root := range t.Sandbox.WritableRoots {
-		if !sameFolder(root, dir) && !sameFolder(root, string(temp)) {
+		if !sameFolder(root, dir) && !slices.ContainsFunc(others, func(other string) bool { return sameFolder(root, other) }) {
 			return unconfirmed("its sandbox allows writing in " + root)
 		}
 	}

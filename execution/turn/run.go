@@ -30,6 +30,9 @@ type Input struct {
 	// folder, in which an observed backend's changes are reported.
 	Write   bool
 	Guarded string
+	// Caches and Env are for a worker's commands: see backends.Turn.
+	Caches string
+	Env    []string
 	// Resume is the CLI's id of the conversation to continue.
 	Resume string
 	// Hold is passed to proc.Spec.Hold.
@@ -116,6 +119,7 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *resul
 	reply, err := plan.backend.Run(ctx, cli, backends.Turn{
 		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.Probe,
 		Resume: input.Resume, Hold: input.Hold, Schema: input.Schema, Write: input.Write,
+		Caches: input.Caches, Env: input.Env,
 		// The rest of the grace is for what follows here and in the flow.
 		Scratch: scratch.Dir, Grace: input.Grace * 2 / 3, Emit: input.Emit,
 	})

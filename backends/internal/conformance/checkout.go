@@ -24,6 +24,9 @@ type worker struct {
 	// commands says that the worker must be able to run them.
 	commands     bool
 	conversation string
+	// caches and env are given to each turn.
+	caches string
+	env    []string
 }
 
 func newWorker(t *testing.T, r *rig) *worker {
@@ -73,7 +76,7 @@ func (w *worker) lend(t *testing.T, names ...string) {
 func (w *worker) turn(t *testing.T, write bool, calls ...modelserver.Reply) string {
 	t.Helper()
 	w.script(append(calls, modelserver.Reply{Text: "Done."})...)
-	out := w.run(bounded(t), t, backends.Turn{Prompt: "Work.", Dir: w.dir, Write: write, Resume: w.conversation})
+	out := w.run(bounded(t), t, backends.Turn{Prompt: "Work.", Dir: w.dir, Write: write, Resume: w.conversation, Caches: w.caches, Env: w.env})
 	out.wantAnswer(t, "Done.")
 	w.conversation = out.Conversation
 	return strings.Join(w.lastRequest(t).ToolResults, "\n")

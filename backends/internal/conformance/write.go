@@ -25,6 +25,9 @@ func writeChecks(subject Subject) []check {
 	if subject.Live && subject.Backend.Traits().Enforced && runtime.GOOS != "windows" {
 		checks = append(checks,
 			check{"worker's commands have a temporary folder and no key", workerCanBuild},
+			check{"worker's caches last through its turns", workerKeepsCaches},
+			check{"worker's commands get its variables", workerGetsVariables},
+			check{"worker's variables act only in the sandbox", variablesStayInSandbox},
 			check{"stopped worker leaves only its work", stoppedWorkerLeavesOnlyItsWork})
 	}
 	return checks

@@ -8,7 +8,7 @@ import (
 	"coagent8/internal/contract"
 )
 
-// A Temp is the one folder outside the checkout in which a worker's commands may
+// A Temp is a folder outside the checkout in which a worker's commands may
 // write. The system's own will not do: the user's repository may be in there.
 type Temp string
 
@@ -26,14 +26,4 @@ func NewTemp(scratch string) (Temp, error) {
 			"The worker's temporary folder could not be made: %v. Check the free space and permissions of the data folder.", err)
 	}
 	return Temp(dir), nil
-}
-
-// Caches returns the variables that move build caches into the folder, since
-// the usual ones cannot be written.
-func (t Temp) Caches() map[string]string {
-	return map[string]string{
-		"GOCACHE":          filepath.Join(string(t), "go-build"),
-		"GOTMPDIR":         string(t),
-		"npm_config_cache": filepath.Join(string(t), "npm"),
-	}
 }
