@@ -182,12 +182,15 @@ func (f fence) makeCaches(spec Spec) {
 	if !f.folders[home] || len(spec.Writable) > 0 {
 		return
 	}
-	for sign, cache := range map[string]string{
-		".": ".cache", "package.json": ".npm", "pnpm-lock.yaml": ".local", "go.mod": "go", "Cargo.toml": ".cargo",
+	for sign, names := range map[string]string{
+		".": ".cache", "package.json": ".npm", "pnpm-lock.yaml": ".local", "go.mod": "go .config", "Cargo.toml": ".cargo",
 		"pom.xml": ".m2", "gradlew": ".gradle", "build.gradle": ".gradle", "build.gradle.kts": ".gradle",
 	} {
-		if _, err := os.Lstat(sign); err == nil {
-			_ = os.Mkdir(filepath.Join(home, cache), 0o700) // It usually exists.
+		if _, err := os.Lstat(sign); err != nil {
+			continue
+		}
+		for name := range strings.FieldsSeq(names) {
+			_ = os.Mkdir(filepath.Join(home, name), 0o700) // It usually exists.
 		}
 	}
 }
