@@ -46,6 +46,8 @@ type checkoutRecord struct {
 	Smudged map[string]bool `json:"smudged,omitempty"`
 	// Prepared has the ignored files and folders that the last Reset spared.
 	Prepared map[string]bool `json:"prepared,omitempty"`
+	// Carried has the copies of the user's ignored files, which no rule can make a change.
+	Carried map[string]bool `json:"carried,omitempty"`
 }
 
 // Checkout writes a snapshot's files into dir, replacing whatever is there. Its
@@ -70,13 +72,7 @@ func (r *Repository) CheckoutChange(ctx context.Context, base, tree, dir string)
 	if err := r.checkTrees(base, tree); err != nil {
 		return nil, err
 	}
-	return r.checkOut(ctx, checkoutRecord{Tree: tree, Staged: true}, dir, func() (string, error) {
-		found, err := r.commits(ctx, "HEAD")
-		if err != nil {
-			return "", err
-		}
-		return r.commitOnto(ctx, found[0], base, "Snapshot")
-	})
+	return r.checkOut(ctx, checkoutRecord{Tree: tree, Staged: true}, dir, func() (string, error) { return r.commitOnHead(ctx, base) })
 }
 
 func (r *Repository) checkOut(ctx context.Context, record checkoutRecord, dir string, head func() (string, error)) (*Checkout, error) {
@@ -90,34 +86,45 @@ func (r *Repository) checkOut(ctx context.Context, record checkoutRecord, dir st
 			return nil, err
 		}
 	}
-	c.record = record
-	c.record.Origin = record.Tree
-	var refs string
-	err = together(func() error {
-		if err := c.makeControl(ctx); err != nil {
-			return err
-		}
-		_, err := c.control(c.Dir).run(ctx, "read-tree", "--reset", "-u", record.Tree)
-		return err
-	}, func() (err error) {
-		c.record.Head, err = head()
-		return err
-	}, func() (err error) {
-		if record.Staged {
-			refs, err = r.user.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
-		}
-		return err
-	})
-	if err == nil && refs != "" {
-		err = writeFile(c.controlPath(packedRefs), refs)
+	if err := c.begin(ctx, record, head); err != nil {
+		return nil, err
 	}
-	if err != nil {
+	if _, err := c.control(c.Dir).run(ctx, "read-tree", "--reset", "-u", record.Tree); err != nil {
 		return nil, err
 	}
 	if err := c.finish(ctx); err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+// begin sets up our Git directory for a tree whose files have yet to be written.
+func (c *Checkout) begin(ctx context.Context, record checkoutRecord, head func() (string, error)) error {
+	c.record = record
+	c.record.Origin = record.Tree
+	var refs string
+	err := together(func() error { return c.makeControl(ctx) }, func() (err error) {
+		c.record.Head, err = head()
+		return err
+	}, func() (err error) {
+		if record.Staged {
+			refs, err = c.repository.user.run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
+		}
+		return err
+	})
+	if err == nil && refs != "" {
+		err = writeFile(c.controlPath(packedRefs), refs)
+	}
+	return err
+}
+
+// commitOnHead returns a commit of tree, on the user's present history.
+func (r *Repository) commitOnHead(ctx context.Context, tree string) (string, error) {
+	found, err := r.commits(ctx, "HEAD")
+	if err != nil {
+		return "", err
+	}
+	return r.commitOnto(ctx, found[0], tree, "Snapshot")
 }
 
 // checkoutAt refuses a folder whose replacement would take the user's files or
@@ -146,9 +153,7 @@ func (r *Repository) OpenCheckout(ctx context.Context, dir string) (*Checkout, e
 	if err != nil {
 		return nil, err
 	}
-	content, err := storage.Read(c.controlPath(checkoutRecordName), maxCheckoutRecord)
-	if err != nil || json.Unmarshal(content, &c.record) != nil || !isRealFolder(c.Dir) ||
-		r.checkTrees(c.record.Origin, c.record.Tree, c.record.Head) != nil {
+	if c.loadRecord() != nil || !isRealFolder(c.Dir) || r.checkTrees(c.record.Origin, c.record.Tree, c.record.Head) != nil {
 		return nil, c.gone()
 	}
 	// The walk follows no link. A lock that stays troubles only the worker's Git.
@@ -191,6 +196,14 @@ func (r *Repository) commitOnto(ctx context.Context, tip commit, tree, message s
 		args = append(args, "-p", tip.id)
 	}
 	return r.bare.line(ctx, append(args, tree)...)
+}
+
+func (c *Checkout) loadRecord() error {
+	content, err := storage.Read(c.controlPath(checkoutRecordName), maxCheckoutRecord)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(content, &c.record)
 }
 
 func (c *Checkout) saveRecord() error {

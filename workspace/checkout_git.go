@@ -78,6 +78,11 @@ func (c *Checkout) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return c.seal(ctx, smudged)
+}
+
+// seal gives the checkout its own Git, and marks it as whole.
+func (c *Checkout) seal(ctx context.Context, smudged []string) error {
 	if err := c.restoreOwnGit(); err != nil {
 		return err
 	}
@@ -99,7 +104,10 @@ func (c *Checkout) restoreOwnGit() error {
 		os.MkdirAll(filepath.Join(own, "refs"), 0o700),
 		os.MkdirAll(filepath.Join(own, "info"), 0o700),
 		writeFile(filepath.Join(own, "HEAD"), cmp.Or(c.record.Head, unbornHead)+"\n"))
-	for _, name := range []string{"config", "index", "shallow", packedRefs, globalAttributes, filepath.Join("info", "exclude"), filepath.Join("info", "attributes")} {
+	// The witness sets access times, which must not look like edits to a check's Git.
+	config, unread := storage.Read(c.controlPath("config"), 1<<20)
+	err = errors.Join(err, unread, writeFile(filepath.Join(own, "config"), string(config)+"[core]\n\ttrustctime = false\n"))
+	for _, name := range []string{"index", "shallow", packedRefs, globalAttributes, filepath.Join("info", "exclude"), filepath.Join("info", "attributes")} {
 		err = errors.Join(err, copyIfPresent(c.controlPath(name), filepath.Join(own, name)))
 	}
 	return err

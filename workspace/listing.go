@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"iter"
 	"path"
 	"strings"
 
@@ -50,6 +51,17 @@ func (l listing) named(base string) listing {
 		}
 	}
 	return picked
+}
+
+// foldersOf has every folder that holds one of the paths, however deep.
+func foldersOf(names iter.Seq[string]) map[string]bool {
+	folders := map[string]bool{}
+	for name := range names {
+		for folder := path.Dir(name); folder != "." && !folders[folder]; folder = path.Dir(folder) {
+			folders[folder] = true
+		}
+	}
+	return folders
 }
 
 // onPaths runs a command that reads paths from its input, if there are any.

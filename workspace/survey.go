@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -60,7 +61,7 @@ func (c *Checkout) inspect(ctx context.Context, options surveyOptions, use func(
 	defer func() { _ = storage.RemoveTree(scratch) }() // It goes with the call's folder at the latest.
 	s := &survey{
 		Checkout: c, scratch: scratch, index: filepath.Join(scratch, "index"), surveyOptions: options,
-		parents: map[string]bool{}, present: map[string]fs.FileMode{}, sameContent: map[string]bool{},
+		present: map[string]fs.FileMode{}, sameContent: map[string]bool{},
 	}
 	if err := copyIfPresent(c.controlPath("index"), s.index); err != nil {
 		return err
@@ -68,11 +69,7 @@ func (c *Checkout) inspect(ctx context.Context, options surveyOptions, use func(
 	if s.tracked, err = c.repository.bare.with("GIT_INDEX_FILE", s.index).listIndex(ctx); err != nil {
 		return err
 	}
-	for name := range s.tracked {
-		for folder := path.Dir(name); folder != "." && !s.parents[folder]; folder = path.Dir(folder) {
-			s.parents[folder] = true
-		}
-	}
+	s.parents = foldersOf(maps.Keys(s.tracked))
 	if err := s.walk(ctx); err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func (s *survey) ignoredAmong(ctx context.Context, strangers []stranger) (map[st
 	var doubtful []stranger
 	for _, found := range strangers {
 		known := atFirst[found.path] || isBelowAny(found.path, s.record.Prepared)
-		if found.mode.Type() == fs.ModeDir && s.keepsToItself(found.path, known || s.adopt) {
+		if s.record.Carried[found.path] || found.mode.Type() == fs.ModeDir && s.keepsToItself(found.path, known || s.adopt) {
 			ignored[found.path] = true
 		} else if known {
 			doubtful = append(doubtful, found)

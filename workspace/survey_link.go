@@ -5,6 +5,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"coagent8/workspace/internal/relocate"
 )
 
 // maxLinkHops is where Linux too gives up on a loop.
@@ -38,20 +40,9 @@ func (s *survey) linkFault(name string) string {
 // objects or the call's files. It need not exist.
 func (s *survey) isPrivate(target string) bool {
 	for _, ours := range []string{s.Dir, s.repository.objects, s.repository.temp} {
-		if within(resolveLinks(filepath.Dir(ours)), resolveLinks(target)) {
+		if within(relocate.Resolve(filepath.Dir(ours)), relocate.Resolve(target)) {
 			return true
 		}
 	}
 	return false
-}
-
-// resolveLinks follows the links in as much of a path as exists.
-func resolveLinks(name string) string {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(name); parent != name {
-		return filepath.Join(resolveLinks(parent), filepath.Base(name))
-	}
-	return name
 }

@@ -6,12 +6,27 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
-// ownIgnored are the ignored paths that neither prepare nor a well-known tool made.
+// supplied says that prepare made an ignored path, or that it is a copy of the user's.
+func (s *survey) supplied(name string) bool {
+	return isBelowAny(name, s.record.Prepared) || isBelowAny(name, s.record.Carried) || s.holdsCarried(name)
+}
+
+func (s *survey) holdsCarried(folder string) bool {
+	for name := range s.record.Carried {
+		if strings.HasPrefix(name, folder+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+// ownIgnored are the ignored paths that neither we nor a well-known tool made.
 func (s *survey) ownIgnored() []string {
 	own := slices.DeleteFunc(slices.Clone(s.ignored), func(name string) bool {
-		return s.rules.exposed[name] || isBelowAny(name, s.record.Prepared) || isRealFolder(s.onDisk(name)) && s.keepsToItself(name, false)
+		return s.rules.exposed[name] || s.supplied(name) || isRealFolder(s.onDisk(name)) && s.keepsToItself(name, false)
 	})
 	slices.Sort(own)
 	return own
@@ -40,7 +55,7 @@ func (s *survey) carryMoves(ctx context.Context) ([]string, error) {
 	})
 	// Where prepare wrote, a move cannot be told from prepare's own copy, so it is only named.
 	for _, top := range s.ignored {
-		if isBelowAny(top, s.record.Prepared) {
+		if s.supplied(top) {
 			s.takeAll(ctx, top, func(name string) bool {
 				if lost.claim(name) {
 					own = append(own, name)

@@ -36,6 +36,8 @@ type workStatus struct {
 	edits []edit
 	// staged says that the index differs from HEAD.
 	staged bool
+	// ignored is filled only if it was asked for.
+	ignored []string
 }
 
 func (s workStatus) conflicts() (paths []string) {
@@ -47,8 +49,8 @@ func (s workStatus) conflicts() (paths []string) {
 	return paths
 }
 
-func (g git) status(ctx context.Context, submodules string) (workStatus, error) {
-	output, err := g.run(ctx, "status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules="+submodules)
+func (g git) status(ctx context.Context, submodules string, options ...string) (workStatus, error) {
+	output, err := g.run(ctx, append([]string{"status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=" + submodules}, options...)...)
 	if err != nil {
 		return workStatus{}, err
 	}
@@ -59,6 +61,8 @@ func (g git) status(ctx context.Context, submodules string) (workStatus, error) 
 		case "?":
 			path, repository := strings.CutSuffix(rest, "/")
 			status.edits = append(status.edits, edit{path: path, status: Added, repository: repository})
+		case "!":
+			status.ignored = append(status.ignored, strings.TrimSuffix(rest, "/"))
 		case "1", "u":
 			if !status.addTracked(rest, kind == "u") {
 				return workStatus{}, unexpectedOutput("status")

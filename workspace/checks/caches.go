@@ -114,7 +114,7 @@ func readSettings(path string) security.Env {
 }
 
 // needs holds the words of the commands, and the names in the top two levels of
-// the checkout.
+// the checkout and in their folder.
 type needs map[string]bool
 
 func surveyNeeds(options Options) needs {
@@ -131,6 +131,9 @@ func surveyNeeds(options Options) needs {
 		}
 	}
 	found.addNames(options.Dir, 2)
+	if options.Folder != "" {
+		found.addNames(filepath.Join(options.Dir, options.Folder), 1)
+	}
 	return found
 }
 

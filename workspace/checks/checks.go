@@ -45,6 +45,12 @@ type Result struct {
 	Note   string `json:"note,omitempty"`
 	// Confined is set only under Options.Confine. When it is false, Note says "unconfined".
 	Confined *bool `json:"confined,omitempty"`
+	// Folder is where it ran, if that is not the top.
+	Folder string `json:"folder,omitempty"`
+	// FailsWithoutChange says that it was run on the change's base too, and failed there.
+	FailsWithoutChange bool `json:"fails_without_change,omitempty"`
+	// Unfixable marks a failure that lies in the set-up, which no edit can mend.
+	Unfixable bool `json:"-"`
 }
 
 // Options says what to run, and where.
@@ -55,6 +61,8 @@ type Options struct {
 	Workspace string
 	// Env is our own environment. Commands get it without secrets.
 	Env security.Env
+	// PassEnv names the secrets that they get all the same.
+	PassEnv []string
 	// Hold is passed to proc.Spec.Hold.
 	Hold string
 	// Grace bounds the teardown of a command once the context has ended.
@@ -63,6 +71,10 @@ type Options struct {
 	// the platform's shell.
 	Prepare  string
 	Commands []string
+	// Folder and PrepareFolder say where in Dir those run, with forward slashes.
+	Folder, PrepareFolder string
+	// Private, if set, keeps Commands from going back to Workspace.
+	Private *Private
 	// Progress, if set, gets a line as each command starts.
 	Progress func(string)
 	// Confine, if set, limits where Prepare and Commands may write.
@@ -102,7 +114,7 @@ func run(ctx context.Context, options Options) []Result {
 	var spoiled error
 	if options.Prepare != "" && ctx.Err() == nil {
 		options.announce("preparing: ", options.Prepare)
-		if prepared := execute(ctx, options, options.Prepare); prepared.Status != Pass {
+		if prepared := execute(ctx, options, launch{options.Prepare, options.PrepareFolder, nil}); prepared.Status != Pass {
 			return unprepared(prepared, options.Commands)
 		}
 		afterPrepare, spoiled = options.AfterPrepare.run(ctx, "Prepare")
@@ -116,9 +128,10 @@ func run(ctx context.Context, options Options) []Result {
 		results[i] = check(ctx, options, command)
 		var afterCheck string
 		afterCheck, spoiled = options.AfterCommand.run(ctx, "It")
-		results[i].addNote(afterPrepare)
-		results[i].addNote(afterCheck)
+		results[i].AddNote(afterPrepare)
+		results[i].AddNote(afterCheck)
 		afterPrepare = ""
+		results[i].Folder = security.Clean(options.Folder)
 	}
 	return results
 }
@@ -141,7 +154,10 @@ func check(ctx context.Context, options Options, command string) Result {
 		return notRun(command, note)
 	}
 	options.announce("checking: ", command)
-	result := execute(ctx, options, command)
+	if options.Private != nil {
+		return options.Private.check(ctx, options, command)
+	}
+	result := execute(ctx, options, launch{command, options.Folder, nil})
 	private := filepath.Clean(options.Dir) != filepath.Clean(options.Workspace)
 	if result.Status == Fail && result.ExitCode != nil && private && options.Prepare == "" {
 		result.Note = notePrivate

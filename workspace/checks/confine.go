@@ -51,14 +51,14 @@ func runConfined(ctx context.Context, options Options, enforce bool) []Result {
 		result.Confined = new(enforce)
 		switch {
 		case !enforce && result.Status == NotRun:
-			result.addNote("It would have run unconfined.")
+			result.AddNote("It would have run unconfined.")
 		case !enforce:
-			result.addNote(noteUnconfined)
-		case result.Status == Fail && mentionsDenial(result.Output):
-			result.addNote(noteDenied)
+			result.AddNote(noteUnconfined)
+		case result.Status == Fail && !result.Unfixable && mentionsDenial(result.Output):
+			result.AddNote(noteDenied)
 		}
 		for _, warning := range options.limits.warnings {
-			result.addNote(security.Clean(warning))
+			result.AddNote(security.Clean(warning))
 		}
 	}
 	return results
@@ -209,7 +209,8 @@ func mentionsDenial(output string) bool {
 		func(phrase string) bool { return strings.Contains(output, phrase) })
 }
 
-func (r *Result) addNote(sentence string) {
+// AddNote appends a sentence, which must be safe to show.
+func (r *Result) AddNote(sentence string) {
 	if sentence == "" {
 		return
 	}

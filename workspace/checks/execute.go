@@ -3,6 +3,8 @@ package checks
 import (
 	"context"
 	"io"
+	"os"
+	"path/filepath"
 	"time"
 
 	"coagent8/internal/proc"
@@ -11,12 +13,22 @@ import (
 
 const workspaceVariable = "COAGENT8_WORKSPACE"
 
+// launch is a command line, its folder, and the files that it may not read.
+type launch struct {
+	command, folder string
+	unreadable      []string
+}
+
 // execute runs one command line until its whole tree is gone.
-func execute(ctx context.Context, options Options, command string) Result {
+func execute(ctx context.Context, options Options, what launch) Result {
+	command := what.command
 	spec := proc.Shell(command)
-	spec.Dir, spec.Hold, spec.MergeStderr = options.Dir, options.Hold, true
-	spec.Env = security.ChildEnv(options.Env, security.ChildOptions{}).With(workspaceVariable, options.Workspace)
-	spec.Writable = options.limits.writable
+	spec.Dir, spec.Hold, spec.MergeStderr = filepath.Join(options.Dir, what.folder), options.Hold, true
+	if _, err := os.Stat(spec.Dir); what.folder != "" && (err != nil || !within(resolve(spec.Dir), resolve(options.Dir))) {
+		return notRun(command, "Its folder is not among the files under test.")
+	}
+	spec.Env = security.ChildEnv(options.Env, security.ChildOptions{Pass: options.PassEnv}).With(workspaceVariable, options.Workspace)
+	spec.Writable, spec.Unreadable = options.limits.writable, what.unreadable
 	began := time.Now()
 	process, err := proc.Start(spec)
 	if err != nil {
