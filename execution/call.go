@@ -3,6 +3,7 @@ package execution
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"coagent8/execution/result"
@@ -30,6 +31,8 @@ type call struct {
 	// warnings and cleanups are added only before the work starts.
 	warnings []string
 	cleanups []func()
+	// pooled says that the call may have added to the pool of checkouts.
+	pooled atomic.Bool
 }
 
 func (c *call) onEnd(cleanup func()) { c.cleanups = append(c.cleanups, cleanup) }

@@ -4,22 +4,24 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"coagent8/execution/internal/checking"
 	"coagent8/execution/jobs"
 	"coagent8/internal/contract"
+	"coagent8/internal/project"
 	"coagent8/models"
 	"coagent8/sessions"
 	"coagent8/storage"
 	"coagent8/storage/config"
 	"coagent8/workspace"
-	"coagent8/workspace/checks"
 )
 
 const (
-	projectFile      = ".coagent8.json"
+	projectFile      = project.File
 	maxProjectBytes  = 1 << 20
 	maxChecks        = 20
 	maxCommandLength = 2000
@@ -32,16 +34,9 @@ type CheckRequest struct {
 	Typed bool
 }
 
-// commands are the checks of one call, fixed when it starts.
-type commands struct {
-	Checks  []string `json:"checks"`
-	Prepare string   `json:"prepare,omitempty"`
-	// Typed are the user's own, and need no approval.
-	Typed []string `json:"typed,omitempty"`
-}
-
-func (r CheckRequest) commands() (commands, error) {
-	var given commands
+// commands are to run in the project that the caller is in.
+func (r CheckRequest) commands(where workspace.Workspace) (checking.Commands, error) {
+	var given checking.Commands
 	for _, check := range r.Checks {
 		if len(check) > maxCommandLength || len(r.Checks) > maxChecks {
 			return given, contract.BadArgument("Give at most %d checks of at most %d bytes each. Put more in a script.", maxChecks, maxCommandLength)
@@ -50,81 +45,114 @@ func (r CheckRequest) commands() (commands, error) {
 			given.Checks = append(given.Checks, check)
 		}
 	}
+	if len(given.Checks) > 0 {
+		given.Folder = project.Folder(where.Root, where.Dir)
+	}
 	if r.Typed {
 		given.Typed = given.Checks
 	}
 	return given, nil
 }
 
-// chooseCommands completes the given ones from the project's file. It takes that
-// from the first of trees that has one, else from the work tree, where Git may be
-// ignoring it.
-func (c *call) chooseCommands(ctx context.Context, given commands, repository *workspace.Repository, trees ...string) (commands, error) {
+// chooseCommands completes the given ones from the project's file nearest to a folder.
+// It takes that from the first of trees that has one, else from the work tree, where
+// Git may be ignoring it.
+func (c *call) chooseCommands(ctx context.Context, given checking.Commands, from string, repository *workspace.Repository, trees ...string) (checking.Commands, error) {
 	chosen := given
-	project, err := c.loadProject(ctx, repository, trees)
+	file, folder, err := c.loadProject(ctx, from, repository, trees)
 	switch {
 	case len(chosen.Checks) == 0:
-		chosen.Checks = project.Checks
+		chosen.Checks, chosen.Folder = file.Checks, folder
 	case contract.HasCode(err, contract.ConfigInvalid):
 		// Otherwise the change that mends the file could not be reviewed.
 		c.warnings, err = append(c.warnings, contract.AsError(err).Message), nil
 	}
-	chosen.Prepare, c.warnings = project.Prepare, append(c.warnings, project.Warnings...)
+	chosen.Prepare, chosen.Project, c.warnings = file.Prepare, folder, append(c.warnings, file.Warnings...)
+	if len(chosen.Checks) == 0 {
+		return checking.Commands{}, err
+	}
 	return chosen, err
 }
 
-func (c *call) loadProject(ctx context.Context, repository *workspace.Repository, trees []string) (config.Project, error) {
+// callerFolder is where the caller is, as a slash path from the top, which is "".
+func (c *call) callerFolder() string {
+	folder, _ := c.workspace.Locate(".")
+	if folder == "." {
+		return ""
+	}
+	return folder
+}
+
+// upward lists a folder, and each above it as far as the top.
+func upward(folder string) (folders []string) {
+	for ; folder != "" && folder != "."; folder = path.Dir(folder) {
+		folders = append(folders, folder)
+	}
+	return append(folders, "")
+}
+
+func (c *call) loadProject(ctx context.Context, from string, repository *workspace.Repository, trees []string) (file config.Project, folder string, err error) {
+	mend := func(err error) error {
+		return contract.Errorf(contract.ConfigInvalid, "%v. Mend or remove the file.", err)
+	}
 	for i, tree := range trees {
-		content, err := repository.ReadFile(ctx, tree, projectFile, maxProjectBytes)
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
+		for _, folder := range upward(from) {
+			name := path.Join(folder, project.File)
+			content, err := repository.ReadFile(ctx, tree, name, maxProjectBytes)
+			switch {
+			case errors.Is(err, fs.ErrNotExist):
+				continue
+			case errors.Is(err, storage.ErrTooLarge):
+				return file, folder, mend(err)
+			case err != nil:
+				return file, folder, err
+			case i == 0 && len(trees) > 1:
+				name += " (as it is before the change)"
+			}
+			file, err = config.LoadProject(name, content)
+			return file, folder, err
+		}
+	}
+	for _, folder := range upward(from) {
+		name := filepath.Join(c.workspace.Root, folder, project.File)
+		content, err := storage.Read(name, maxProjectBytes)
+		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		case errors.Is(err, storage.ErrTooLarge):
-			return config.Project{}, contract.Errorf(contract.ConfigInvalid, "%v. Mend or remove the file.", err)
-		case err != nil:
-			return config.Project{}, err
+		} else if err != nil {
+			return file, folder, mend(err)
 		}
-		if i == 0 && len(trees) > 1 {
-			return config.LoadProject(projectFile+" (as it is before the change)", content)
-		}
-		return config.LoadProject(projectFile, content)
+		file, err = config.LoadProject(name, content)
+		return file, folder, err
 	}
-	path := filepath.Join(c.workspace.Root, projectFile)
-	content, err := storage.Read(path, maxProjectBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return config.Project{}, nil
-	} else if err != nil {
-		return config.Project{}, contract.Errorf(contract.ConfigInvalid, "%v. Mend or remove the file.", err)
-	}
-	return config.LoadProject(path, content)
+	return file, "", nil
 }
 
 // needs lists the commands that the configuration does not already allow.
-func (c *call) needs(chosen commands) []models.Need {
+func (c *call) needs(chosen checking.Commands) []models.Need {
 	var needs []models.Need
-	for _, command := range append([]string{chosen.Prepare}, chosen.Checks...) {
+	add := func(command, folder string) {
 		if command != "" && !slices.Contains(chosen.Typed, command) && !slices.Contains(c.config.AllowedChecks, command) {
-			needs = append(needs, models.Need{Kind: models.CommandNeed, Workspace: c.workspace.Root, Subject: command, Rememberable: true})
+			needs = append(needs, models.Need{Kind: models.CommandNeed, Workspace: c.workspace.Root, Folder: folder, Subject: command, Rememberable: true})
 		}
+	}
+	add(chosen.Prepare, chosen.Project)
+	for _, command := range chosen.Checks {
+		add(command, chosen.Folder)
 	}
 	return needs
 }
 
-// checkOptions are for running commands in dir.
-func (c *call) checkOptions(job *jobs.Job, chosen commands, dir string) checks.Options {
-	return checks.Options{
-		Dir: dir, Workspace: c.workspace.Root, Env: c.engine.env, Hold: job.Hold(), Grace: c.grace / 2,
-		Prepare: chosen.Prepare, Commands: chosen.Checks,
-		Progress: func(line string) {
-			job.Note(sessions.Activity, line)
-			c.progress(job, line)
-		},
+// checker runs this call's checks, and makes its private checkouts.
+func (c *call) checker(at site, hold string, progress func(string)) *checking.Runner {
+	c.pooled.Store(true)
+	return &checking.Runner{
+		Repository: at.repository, Root: c.workspace.Root, Data: c.engine.paths.Data, Pool: c.engine.pool, Scratch: at.scratch,
+		Env: c.engine.env, Config: c.config, Hold: hold, Grace: c.grace, Progress: progress,
 	}
 }
 
-func restoring(checkout *workspace.Checkout) checks.Restore {
-	return func(ctx context.Context) ([]string, error) {
-		names, err := checkout.Restore(ctx)
-		return workspace.QuoteAll(names), err
-	}
+// announce reports a command that starts, and adds it to the history.
+func (c *call) announce(job *jobs.Job, line string) {
+	job.Note(sessions.Activity, line)
+	c.progress(job, line)
 }

@@ -92,12 +92,12 @@ func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRe
 
 // newDelegation pins the user's present state, or takes up the session's.
 func (c *call) newDelegation(ctx context.Context, request DelegateRequest) (*delegation, error) {
-	d := &delegation{call: c, request: request, spent: new(result.Result)}
+	d := &delegation{call: c, request: request, spent: new(result.Result), caveats: map[string][]string{}}
 	scope, err := delegate.NewScope(request.Scope, c.workspace)
 	if err != nil {
 		return nil, err
 	}
-	given, err := request.commands()
+	given, err := request.commands(c.workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -118,12 +118,15 @@ func (c *call) newDelegation(ctx context.Context, request DelegateRequest) (*del
 	}
 	// The project's file is read from the user's state, never from the worker's.
 	if earlier.Base == "" {
-		d.state.Commands, err = c.chooseCommands(ctx, given, d.repository, d.snapshot.Tree)
-	} else if len(given.Checks) > 0 {
-		d.state.Commands, err = c.chooseCommands(ctx, given, d.repository)
-	}
-	if len(d.state.Commands.Checks) == 0 {
-		d.state.Commands.Prepare = ""
+		d.state.Checkout = workspace.CheckoutPath(c.workspace.Root)
+		d.state.Commands, err = c.chooseCommands(ctx, given, c.callerFolder(), d.repository, d.snapshot.Tree)
+	} else {
+		from := cmp.Or(c.callerFolder(), earlier.Commands.Project)
+		if len(given.Checks) == 0 && len(earlier.Commands.Checks) > 0 {
+			given, from = earlier.Commands, earlier.Commands.Project
+		}
+		d.state.Commands, err = c.chooseCommands(ctx, given, from, d.repository)
+		d.prepareChanged = d.state.Commands.Prepare != earlier.Commands.Prepare
 	}
 	if len(scope) > 0 {
 		d.state.Scope = scope
@@ -145,9 +148,11 @@ func (d *delegation) pinPresent(ctx context.Context) error {
 	case err != nil:
 		return err
 	case present.Tree == d.state.Base:
+		d.onPresent = true
 	case d.state.unapplied() || d.state.Gaps != "":
 		d.warnings = append(d.warnings, "Your files have changed since the worker got its checkout, so it and the checks did not see those changes. Apply merges the two.")
 	default:
+		d.onPresent = true
 		d.snapshot, d.warnings = present, slices.Concat(d.warnings, leftBehind(present), d.repository.CheckoutWarnings())
 		d.state.Base, d.state.Tree, d.state.Label, d.state.Former, d.state.Passed = present.Tree, present.Tree, present.Label, "", ""
 	}

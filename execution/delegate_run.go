@@ -1,12 +1,9 @@
 package execution
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"coagent8/execution/delegate"
 	"coagent8/execution/jobs"
@@ -27,16 +24,25 @@ func (d *delegation) run(ctx context.Context, job *jobs.Job) *result.Result {
 	if !slices.Equal(job.Record.Patch, d.session.Patch) {
 		return result.Failure(sessions.Overtaken(job.Record.Handle))
 	}
+	d.checks = d.checker(d.site, job.Hold(), func(line string) { d.announce(job, d.step+line) })
+	d.checks.Confined = true
+	defer d.parkCheckout()
 	if prepared, err := d.openCheckout(ctx); err != nil {
 		return d.report(delegate.Report{Outcome: delegate.Failed, Checks: prepared, Err: err})
 	}
 	briefing := delegate.Briefing{
 		Task: d.request.Task, Continued: job.Record.Conversation != "", Renewed: d.snapshot != nil, Scope: d.state.Scope,
 		Checks: d.state.Commands.Checks, Reviewed: d.reviewed(), Limits: d.worker.Traits.WorkerLimits,
+		Folder: d.callerFolder(), ChecksFolder: d.state.Commands.Folder,
 	}
-	if d.workspace.Dir != d.workspace.Root {
-		briefing.Folder, _ = d.workspace.Locate(".")
-	}
+	warming, stopWarming := context.WithCancel(ctx)
+	defer d.warm.Wait()
+	defer stopWarming()
+	start, commands := d.subject(delegate.Work{Tree: d.state.Base}), d.state.Commands
+	d.warm.Go(func() {
+		defer contract.Recover(new(error))
+		d.checks.Warm(warming, start, commands)
+	})
 	report := delegate.Run(ctx, d, delegate.Order{
 		Prompt: briefing.Prompt(), Scope: d.state.Scope, Reviewed: d.reviewed(), MaxRounds: d.maxRounds(),
 		Base: d.state.Base, Passed: d.state.Passed, Start: d.state.Tree,
@@ -90,33 +96,6 @@ func advise(outcome *result.Result, record sessions.Record) {
 	}
 }
 
-// openCheckout makes the worker's checkout, or finds it as it was left. If
-// prepare fails, its result comes with the error.
-func (d *delegation) openCheckout(ctx context.Context) ([]checks.Result, error) {
-	var err error
-	if d.snapshot == nil {
-		d.checkout, err = d.reopenCheckout(ctx, d.site, d.worker.Traits.ID)
-		return nil, err
-	}
-	// A patch that could not be kept would be paid for in vain.
-	if err := d.job.Save(); err != nil {
-		return nil, err
-	}
-	d.progress(d.job, "checking out your present state")
-	var group errgroup.Group
-	group.Go(func() error { return d.repository.Preserve(ctx, d.state.Base) })
-	d.checkout, err = d.repository.Checkout(ctx, d.snapshot, d.workerFolder())
-	if err = cmp.Or(err, group.Wait()); err != nil || d.state.Commands.Prepare == "" {
-		return nil, err
-	}
-	if failed := d.runConfined(ctx, "", commands{Prepare: d.state.Commands.Prepare}, d.checkout.Dir, nil); len(failed) > 0 {
-		return failed, cmp.Or(context.Cause(ctx), error(contract.Errorf(contract.ProcessError,
-			"The prepare command failed in the private checkout, so no turn was run. Mend it in %s, or add what it must write to checks.writable.", projectFile)))
-	}
-	// What prepare did to files that Git sees is not the worker's change.
-	return nil, d.checkout.Reset(ctx, d.state.Base, workspace.ResetOptions{KeepIgnored: true})
-}
-
 // report gives the worker's summary, and then what we observed.
 func (d *delegation) report(report delegate.Report) *result.Result {
 	outcome := d.spent
@@ -137,6 +116,7 @@ func (d *delegation) report(report delegate.Report) *result.Result {
 	outcome.Conclude(report.Outcome, report.Reasons, notes)
 	outcome.Snapshot, outcome.Changed, outcome.Applied = d.state.Label, report.Work.Change.Names(), new(false)
 	outcome.Findings, outcome.Checks = review.Groups(report.Opinions), append([]checks.Result{}, report.Checks...)
+	outcome.Warn(d.caveats[report.Work.Tree]...)
 	if ignored := report.Work.Ignored; len(ignored) > 0 {
 		outcome.Notice("The patch leaves out what Git ignores: %s", text.List(workspace.QuoteAll(ignored), 10))
 	}

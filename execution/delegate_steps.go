@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
+	"sync"
 
 	"coagent8/execution/delegate"
+	"coagent8/execution/internal/checking"
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
@@ -28,11 +29,18 @@ type delegation struct {
 	// snapshot is nil if the checkout of an earlier call still serves.
 	snapshot *workspace.Snapshot
 
-	job      *jobs.Job
-	checkout *workspace.Checkout
-	// clean is where checks and the reviewer see the recorded tree. The worker has
-	// never touched it.
-	clean *workspace.Checkout
+	// onPresent says that the patch starts from the user's present files.
+	onPresent, prepareChanged bool
+
+	job *jobs.Job
+	// checkout is nil until it is ready for the worker.
+	checkout *workspace.Furnished
+	checks   *checking.Runner
+	warm     sync.WaitGroup
+	// step starts each line of the checks' progress.
+	step string
+	// caveats are the checks' warnings, by tree.
+	caveats map[string][]string
 	// spent has the worker's last words, and the usage of every turn.
 	spent      *result.Result
 	reviewedBy string
@@ -67,16 +75,18 @@ func (d *delegation) Work(ctx context.Context, round int, prompt string) error {
 		d.job.Note(sessions.Activity, on.label+prompt)
 		d.job.Emit(contract.Event{Kind: contract.EventText, Text: "\n\n"})
 	}
-	done := d.converse(ctx, d.job, d.worker, on, turn.Input{Dir: d.checkout.Dir, Prompt: prompt, Write: true, Guarded: d.workspace.Root})
+	done := d.converse(ctx, d.job, d.worker, on, turn.Input{
+		Dir: d.checkout.Dir, Prompt: prompt, Write: true, Guarded: d.workspace.Root, Caches: d.checkout.Caches(), Env: d.workerEnv(),
+	})
 	d.spent.Absorb(done.Result)
 	d.spent.Answer = cmp.Or(done.Answer, d.spent.Answer)
 	return done.Err()
 }
 
 func (d *delegation) Record(ctx context.Context) (delegate.Work, error) {
-	ctx, stop := lingering(ctx, d.grace*9/10)
+	ctx, stop := contract.Lingering(ctx, d.grace*9/10)
 	defer stop()
-	read, err := d.state.record(ctx, d.repository, d.checkout)
+	read, err := d.state.record(ctx, d.repository, d.checkout.Checkout)
 	if err != nil {
 		return delegate.Work{}, err
 	}
@@ -89,53 +99,39 @@ func (d *delegation) Check(ctx context.Context, round int, work delegate.Work) (
 	if len(d.state.Commands.Checks) == 0 {
 		return nil, nil
 	}
-	if err := d.copyTree(ctx, work.Tree); err != nil {
-		return nil, err
-	}
-	results := d.runConfined(ctx, d.label(round, "checks"), d.state.Commands, d.clean.Dir, restoring(d.clean))
-	return results, context.Cause(ctx)
+	d.warm.Wait()
+	d.step = d.label(round, "checks")
+	d.progress(d.job, d.step+"checking out the work")
+	checked, err := d.checks.Private(ctx, d.subject(work), d.state.Commands)
+	d.caveats[work.Tree] = checked.Warnings
+	return checked.Results, cmp.Or(context.Cause(ctx), err)
 }
 
-func (d *delegation) runConfined(ctx context.Context, label string, chosen commands, dir string, restore checks.Restore) []checks.Result {
-	options := d.checkOptions(d.job, chosen, dir)
-	// A check such as `eslint --fix` must not mend the code that the next one sees.
-	options.AfterPrepare, options.AfterCommand = restore, restore
-	report := options.Progress
-	options.Progress = func(line string) { report(label + line) }
-	options.Confine = &checks.Confinement{
-		Temp: filepath.Join(d.scratch, "tmp"), Writable: d.config.Checks.Writable, Protected: []string{d.workspace.Root, d.engine.paths.Data},
-	}
-	return checks.Run(ctx, options)
-}
-
-func (d *delegation) copyTree(ctx context.Context, tree string) (err error) {
-	if d.clean != nil {
-		return d.clean.Reset(ctx, tree, workspace.ResetOptions{})
-	}
-	d.clean, err = d.repository.CheckoutChange(ctx, d.state.Base, tree, filepath.Join(d.scratch, "checkout"))
-	return err
+func (d *delegation) subject(work delegate.Work) checking.Subject {
+	return checking.Subject{Base: d.state.Base, Tree: work.Tree, Change: work.Change, OnPresent: d.onPresent, BaseIsPresent: d.onPresent}
 }
 
 func (d *delegation) Review(ctx context.Context, round int, work delegate.Work, earlier []review.Finding) ([]review.Opinion, error) {
 	if err := d.affordable(); err != nil {
 		return nil, err
 	}
-	// The checks ran the worker's code, which may have changed the copy.
-	if err := d.copyTree(ctx, work.Tree); err != nil {
+	clean, release, err := d.checks.Read(ctx, d.subject(work))
+	if err != nil {
 		return nil, err
 	}
+	defer release()
 	task := strings.Join(d.state.Tasks, "\n\nAnd then:\n")
 	opinions, read := d.assess(ctx, d.job, assessment{
 		plan: d.reviewer, first: thread{label: d.label(round, "review"), conversation: new(string)},
 		prompts: review.Prompts(review.Brief{Scope: "another agent's work", Change: work.Change, Task: task, Earlier: earlier}),
-		dir:     d.clean.Dir, repository: d.repository, tree: work.Tree,
+		dir:     clean.Dir, repository: d.repository, tree: work.Tree,
 	})
 	d.spent.Absorb(read)
 	d.reviewedBy = fmt.Sprintf("%s (%s)", read.Backend, cmp.Or(read.Model, "provider default"))
 	if read.Error != nil {
 		return opinions, concerning("The reviewer", read.Error)
 	}
-	drift, err := d.clean.Drift(ctx)
+	drift, err := clean.Drift(ctx)
 	if err == nil && len(drift) > 0 {
 		err = contract.Errorf(contract.SandboxUnavailable, "The reviewer changed its copy of the code (%s), so its review does not count. Use another reviewer.", drift[0])
 	}

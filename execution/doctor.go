@@ -118,5 +118,8 @@ func (x *examination) health(ctx context.Context, request DoctorRequest) (*resul
 	git := doctor.FindGit(ctx, e.env, x.root)
 	found, err := x.survey(ctx, request.Backend, true)
 	installed := doctor.Installation{Version: e.version, Git: git, Env: e.env, Paths: e.paths, Config: x.config, ConfigFault: x.configFault}
+	if e.homeless == nil {
+		installed.Checkouts.Count, installed.Checkouts.Bytes = e.pool.Size(ctx)
+	}
 	return doctor.Health(found, installed, request.Form), err
 }

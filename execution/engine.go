@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"coagent8/backends"
+	"coagent8/execution/internal/pool"
 	"coagent8/execution/jobs"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
@@ -27,6 +28,7 @@ type Engine struct {
 	runner     *turn.Runner
 	sessions   *sessions.Store
 	jobs       *jobs.Manager
+	pool       pool.Pool
 	prices     *models.Prices
 	ledger     *models.Ledger
 	approvals  models.Approvals
@@ -82,7 +84,7 @@ func New(options Options) *Engine {
 		}
 	}
 	e.sessions = sessions.NewStore(sessions.Options{Folder: e.paths.State("sessions"), NoHistory: keyword(e.env.Own("HISTORY")) == "off"})
-	e.jobs = jobs.NewManager(e.sessions)
+	e.jobs, e.pool = jobs.NewManager(e.sessions), pool.Pool{Dir: e.paths.State("checkouts")}
 	e.life, e.end = context.WithCancelCause(context.Background())
 	return e
 }

@@ -6,10 +6,12 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"coagent8/execution/delegate"
+	"coagent8/execution/internal/checking"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
 	"coagent8/internal/text"
@@ -36,10 +38,12 @@ type patchState struct {
 
 	Label string `json:"label"`
 	// Tasks are for the reviewer, redacted, and only as many as fit its prompt.
-	Tasks    []string       `json:"tasks"`
-	Scope    delegate.Scope `json:"scope,omitempty"`
-	Commands commands       `json:"commands"`
-	Reviewer string         `json:"reviewer"`
+	Tasks    []string          `json:"tasks"`
+	Scope    delegate.Scope    `json:"scope,omitempty"`
+	Commands checking.Commands `json:"commands"`
+	Reviewer string            `json:"reviewer"`
+	// Checkout is the worker's place in its home. Without one, that is "work".
+	Checkout string `json:"checkout,omitempty"`
 }
 
 func patchOf(record sessions.Record) (patchState, error) {
@@ -72,6 +76,7 @@ func (s *patchState) passed() bool {
 // sameTerms says whether a tree that passed under one state would under the other.
 func (s *patchState) sameTerms(other patchState) bool {
 	return slices.Equal(s.Commands.Checks, other.Commands.Checks) && s.Commands.Prepare == other.Commands.Prepare &&
+		s.Commands.Folder == other.Commands.Folder &&
 		slices.Equal(s.Scope, other.Scope) && s.Reviewer == other.Reviewer
 }
 
@@ -89,21 +94,12 @@ func (s *patchState) record(ctx context.Context, repository *workspace.Repositor
 	return read, err
 }
 
-// reopenCheckout finds the worker's checkout as an earlier call left it, less what
-// the worker's CLI had no time to clear away.
-func (c *call) reopenCheckout(ctx context.Context, at site, worker string) (*workspace.Checkout, error) {
-	checkout, err := at.repository.OpenCheckout(ctx, at.workerFolder())
-	if tidy := c.engine.tidy[worker]; err == nil && tidy != nil {
-		tidy(checkout.Dir)
-	}
-	return checkout, err
-}
-
 // catchUp reads what a crash left in the worker's checkout. If it cannot, the tree
 // that was read last must do, or the patch could never be seen, applied or closed.
 func (c *call) catchUp(ctx context.Context, at site, worker string, state *patchState) error {
-	checkout, err := c.reopenCheckout(ctx, at, worker)
+	checkout, err := at.repository.OpenCheckout(ctx, filepath.Join(at.workerHome(), state.checkoutPath()))
 	if err == nil {
+		c.tidy(worker, checkout)
 		_, err = state.record(ctx, at.repository, checkout)
 	}
 	if err == nil || ctx.Err() != nil {

@@ -110,14 +110,3 @@ func (l timeLimits) budget(parent context.Context, timeout time.Duration) (ctx c
 		"The call used up its %s. Raise timeout_ms (--timeout), or ask for less.", timeout))
 	return ctx, grace, stop, nil
 }
-
-// lingering returns a context that ends some time after its parent, for what must
-// still be done within the grace.
-func lingering(parent context.Context, extra time.Duration) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
-	stop := context.AfterFunc(parent, func() { time.AfterFunc(extra, func() { cancel(context.Cause(parent)) }) })
-	return ctx, func() {
-		stop()
-		cancel(nil)
-	}
-}

@@ -3,10 +3,12 @@ package execution
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 
+	"coagent8/execution/internal/checking"
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
@@ -40,9 +42,13 @@ type subject struct {
 	request ReviewRequest
 	site
 	snapshot *workspace.Snapshot
-	commands commands
+	commands checking.Commands
 	// given are those of the commands that this call or an earlier round named.
-	given commands
+	given checking.Commands
+	// from is the folder nearest to which the project's file is looked for.
+	from string
+	// onPresent says that the snapshot is the user's present files, wherever it is reviewed.
+	onPresent bool
 
 	mu sync.Mutex
 	// ifStable run once the snapshot has been seen to be unchanged.
@@ -111,10 +117,13 @@ func (c *call) pin(ctx context.Context, request ReviewRequest) (*subject, error)
 	if s.snapshot, err = s.repository.Pin(ctx, cmp.Or(strings.TrimSpace(request.Scope), memory.Scope)); err != nil {
 		return nil, err
 	}
+	// The user will go on working, so their files cannot stand for the snapshot.
+	s.onPresent = s.snapshot.InPlace
+	s.snapshot.InPlace = s.onPresent && !request.Async
 	if err := review.CheckSize(s.snapshot.Change); err != nil || !review.Reviewable(s.snapshot.Change) {
 		return s, err
 	}
-	if s.given, err = request.commands(); err != nil {
+	if s.given, err = request.commands(c.workspace); err != nil {
 		return nil, err
 	}
 	if len(s.given.Checks) == 0 {
@@ -124,18 +133,35 @@ func (c *call) pin(ctx context.Context, request ReviewRequest) (*subject, error)
 		}
 	}
 	// The base's file comes first, so that a change cannot drop its own checks.
-	s.commands, err = c.chooseCommands(ctx, s.given, s.repository, s.snapshot.Base, s.snapshot.Tree)
-	if len(s.given.Checks) == 0 && slices.ContainsFunc(s.snapshot.Change.Files, editsProjectFile) {
-		c.warnings = append(c.warnings, "The change edits "+projectFile+", so the checks are those that it had before.")
+	from := cmp.Or(c.callerFolder(), s.given.Folder, memory.From)
+	s.commands, err = c.chooseCommands(ctx, s.given, from, s.repository, s.snapshot.Base, s.snapshot.Tree)
+	if s.from = from; len(s.given.Checks) == 0 {
+		c.warnings = append(c.warnings, projectEdits(s.snapshot.Change, from, s.commands.Project)...)
 	}
-	if s.snapshot.InPlace || len(s.commands.Checks) == 0 {
+	if s.snapshot.InPlace || s.onPresent && c.config.Checkouts.Carry {
 		s.commands.Prepare = ""
 	}
 	return s, err
 }
 
-func editsProjectFile(file workspace.File) bool {
-	return file.OldPath == projectFile || file.Path == projectFile && (file.Status == workspace.Modified || file.Status == workspace.Deleted)
+// projectEdits warns of a project's file that would be in force but for being the change's.
+func projectEdits(change workspace.Change, from, inForce string) (warnings []string) {
+	for _, folder := range upward(from) {
+		name := path.Join(folder, projectFile)
+		if slices.ContainsFunc(change.Files, func(file workspace.File) bool {
+			return file.OldPath == name || file.Path == name && (folder != inForce || file.Status == workspace.Modified || file.Status == workspace.Deleted)
+		}) {
+			warnings = append(warnings, "The change edits "+workspace.Quote(name)+", so the checks are those that it had before.")
+		}
+		if folder == inForce {
+			break
+		}
+	}
+	return warnings
+}
+
+func (s *subject) toCheck() checking.Subject {
+	return checking.Subject{Base: s.snapshot.Base, Tree: s.snapshot.Tree, Change: s.snapshot.Change, Snapshot: s.snapshot, OnPresent: s.onPresent}
 }
 
 // describe adds what is true of the snapshot, whatever became of its review.

@@ -13,7 +13,7 @@ import (
 
 // runPanelReview has every member read one snapshot, whose checks run once.
 func (c *call) runPanelReview(ctx context.Context, job *jobs.Job, task work, s *subject, seats []seat) *result.Result {
-	reviewMemory{Scope: s.snapshot.Scope, Given: s.given}.storeIn(job.Record)
+	reviewMemory{Scope: s.snapshot.Scope, Given: s.given, From: s.from}.storeIn(job.Record)
 	var panel *sitting
 	outcome := guarded(func() *result.Result {
 		return c.runReview(ctx, job, s, func(ctx context.Context, dir string) ([]review.Opinion, *result.Result) {

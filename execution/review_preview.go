@@ -12,6 +12,7 @@ import (
 	"coagent8/models"
 	"coagent8/review"
 	"coagent8/security"
+	"coagent8/workspace"
 )
 
 // A guess at one part's turn, beside its prompt: the CLI's own instructions and
@@ -88,7 +89,12 @@ func describePreview(s *subject, preview *result.Preview) string {
 	add("Would leave out", preview.Omitted...)
 	add("Would be BLOCKED for not reading", preview.Unread...)
 	add("Would prepare with", preview.Prepare)
-	add("Would run", preview.Checks...)
+	for _, check := range preview.Checks {
+		if s.commands.Folder != "" {
+			check += " (in " + workspace.Quote(s.commands.Folder) + ")"
+		}
+		add("Would run", check)
+	}
 	if len(preview.Checks) == 0 {
 		add("Would run", "no checks: list them in "+projectFile)
 	}

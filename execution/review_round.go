@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"coagent8/execution/internal/checking"
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
@@ -20,7 +21,9 @@ import (
 type reviewMemory struct {
 	Scope string `json:"scope"`
 	// Given are the checks that a call named, which hold until one names others.
-	Given commands `json:"given,omitzero"`
+	Given checking.Commands `json:"given,omitzero"`
+	// From is the subfolder that the caller was in, if any.
+	From string `json:"from,omitempty"`
 	// Open are the findings that no whole round has seen resolved.
 	Open []review.Finding `json:"open"`
 	// Whole is the last round that covered a stable snapshot. Only such a round is
@@ -126,7 +129,7 @@ func (c *call) runRound(ctx context.Context, job *jobs.Job, s *subject, r round,
 	}
 
 	memory := memoryOf(*job.Record)
-	memory.Scope, memory.Given = s.snapshot.Scope, s.given
+	memory.Scope, memory.Given, memory.From = s.snapshot.Scope, s.given, s.from
 	if outcome.Error == nil {
 		// This round's findings are in no whole round yet, so none may be repeated.
 		memory.Whole = nil

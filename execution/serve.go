@@ -62,7 +62,7 @@ func (e *Engine) serve(request context.Context, caller Caller, common Common, li
 	go func() {
 		defer c.end()
 		job.End(c.finish(guarded(func() *result.Result { return task.run(ctx, job) })))
-		e.sweep()
+		c.sweep()
 	}()
 
 	if common.Async {
@@ -142,8 +142,11 @@ const sweepPatience = 5 * time.Second
 
 // sweep runs after a result has gone out. It goes on through Close, or people
 // who only use the command line would never have one.
-func (e *Engine) sweep() {
+func (c *call) sweep() {
 	ctx, stop := context.WithTimeout(context.Background(), sweepPatience)
 	defer stop()
-	e.sessions.Sweep(ctx)
+	if c.pooled.Load() {
+		c.engine.pool.Trim(ctx, int64(c.config.Checkouts.MaxGiB*(1<<30)))
+	}
+	c.engine.sessions.Sweep(ctx)
 }

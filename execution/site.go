@@ -18,7 +18,7 @@ type site struct {
 	scratch, kept string
 }
 
-func (s site) workerFolder() string { return filepath.Join(s.kept, sessions.CheckoutsFolder, "work") }
+func (s site) workerHome() string { return filepath.Join(s.kept, sessions.CheckoutsFolder) }
 
 // openSite is for a call that only reads, and so cannot roll back half an apply.
 func (c *call) openSite(ctx context.Context) (site, error) {

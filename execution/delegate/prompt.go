@@ -24,10 +24,12 @@ type Briefing struct {
 	// Renewed says that the checkout was made again since then.
 	Renewed bool
 	// Folder is where the requester works, if that is not the top.
-	Folder   string
-	Scope    Scope
-	Checks   []string
-	Reviewed bool
+	Folder string
+	Scope  Scope
+	Checks []string
+	// ChecksFolder is where they run, if that is not the top.
+	ChecksFolder string
+	Reviewed     bool
 	// Limits says what the worker cannot do in its sandbox.
 	Limits string
 }
@@ -47,7 +49,7 @@ func (b Briefing) Prompt() string {
 		sections = append(sections, "Change only these paths. A change to any other fails the round: "+b.Scope.String())
 	}
 	if len(b.Checks) > 0 {
-		sections = append(sections, "When you stop, these commands will be run for you on a clean copy of your work, and failures will come back to you. "+
+		sections = append(sections, "When you stop, these commands will be run for you"+inFolder(b.ChecksFolder)+" on a clean copy of your work, and failures will come back to you. "+
 			"Do not weaken them or their tests.\n- "+strings.Join(b.Checks, "\n- "))
 	}
 	if b.Reviewed {
@@ -55,6 +57,13 @@ func (b Briefing) Prompt() string {
 	}
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
 	return strings.Join(append(sections, closing), "\n\n")
+}
+
+func inFolder(folder string) string {
+	if folder == "" {
+		return ""
+	}
+	return fmt.Sprintf(" in the folder %q", folder)
 }
 
 func scopeFeedback(scope Scope, outside []string) string {
@@ -66,13 +75,18 @@ func unreadFeedback(unread []string) string {
 	return fmt.Sprintf("A patch cannot carry these: %s\n\nRemove them, and do the task without.\n\n%s", text.List(unread, 200), closing)
 }
 
-// checkFeedback is empty if no check got as far as failing.
+// checkFeedback is empty if no check failed in a way that an edit could mend.
 func checkFeedback(results []checks.Result) string {
 	var failures []string
 	for _, check := range results {
-		if check.Status == checks.Fail {
-			failures = append(failures, fmt.Sprintf("`%s` failed. Its output ends:\n%s", check.Command, review.Fence("output", check.Output)))
+		if check.Status != checks.Fail || check.Unfixable {
+			continue
 		}
+		failure := fmt.Sprintf("`%s` failed%s.", check.Command, inFolder(check.Folder))
+		if check.FailsWithoutChange {
+			failure += " It also fails without the change, so the cause may lie elsewhere. If mending it is no part of the task, say so and leave it."
+		}
+		failures = append(failures, failure+" Its output ends:\n"+review.Fence("output", check.Output))
 	}
 	if len(failures) == 0 {
 		return ""

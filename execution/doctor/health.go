@@ -26,17 +26,32 @@ type Installation struct {
 	Config  *config.Config
 	// ConfigFault is why Config holds only the defaults.
 	ConfigFault error
+	Checkouts   Checkouts
+}
+
+// Checkouts are the private ones that are kept for the next call.
+type Checkouts struct {
+	Count int   `json:"count"`
+	Bytes int64 `json:"bytes"`
+}
+
+func (c Checkouts) text() string {
+	if c.Count == 0 {
+		return "none kept"
+	}
+	return fmt.Sprintf("%d kept, %.1f MiB", c.Count, float64(c.Bytes)/(1<<20))
 }
 
 type health struct {
 	overview
-	Version  string          `json:"version"`
-	Platform string          `json:"platform"`
-	Backends []backendHealth `json:"backends"`
-	Git      Git             `json:"git"`
-	Data     place           `json:"data_folder"`
-	Config   place           `json:"configuration"`
-	Settings []setting       `json:"settings"`
+	Version   string          `json:"version"`
+	Platform  string          `json:"platform"`
+	Backends  []backendHealth `json:"backends"`
+	Git       Git             `json:"git"`
+	Data      place           `json:"data_folder"`
+	Checkouts Checkouts       `json:"checkouts"`
+	Config    place           `json:"configuration"`
+	Settings  []setting       `json:"settings"`
 }
 
 type backendHealth struct {
@@ -63,7 +78,8 @@ func Health(found Findings, installed Installation, form Form) *result.Result {
 func healthOf(found Findings, installed Installation) health {
 	return health{
 		overview: found.overview(), Version: installed.Version, Platform: platform, Backends: each(found.Statuses, backendHealthOf),
-		Git: installed.Git, Data: installed.dataFolder(), Config: installed.configFile(), Settings: installed.settings(found.Statuses),
+		Git: installed.Git, Data: installed.dataFolder(), Checkouts: installed.Checkouts,
+		Config: installed.configFile(), Settings: installed.settings(found.Statuses),
 	}
 }
 
@@ -123,6 +139,7 @@ func (h health) text() string {
 		{"Version", "coagent8 " + h.Version + " (" + h.Platform + ")"},
 		{"Git", h.Git.text()},
 		{"Data folder", h.Data.text()},
+		{"Checkouts", h.Checkouts.text()},
 		{"Configuration", h.Config.text()},
 		{"Prices", h.Prices},
 	}), table(slices.Insert(each(h.Settings, setting.row), 0, []string{"SETTING", "FROM", "VALUE"})))

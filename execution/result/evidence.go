@@ -10,6 +10,7 @@ import (
 	"coagent8/internal/text"
 	"coagent8/review"
 	"coagent8/security"
+	"coagent8/workspace"
 	"coagent8/workspace/checks"
 )
 
@@ -94,6 +95,9 @@ func (e Evidence) checkLines() []string {
 		}
 		if check.DurationMS > 0 || check.ExitCode != nil {
 			facts = append(facts, text.Seconds(time.Duration(check.DurationMS)*time.Millisecond))
+		}
+		if check.Folder != "" {
+			facts = append(facts, "in "+workspace.Quote(check.Folder))
 		}
 		lines = append(lines, qualified(fmt.Sprintf("%s %s", check.Status, text.Clip(check.Command, 300)), strings.Join(facts, ", "), check.Note))
 	}

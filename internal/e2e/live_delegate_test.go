@@ -14,6 +14,7 @@ import (
 
 	"coagent8/fixtures/modelserver"
 	"coagent8/fixtures/world"
+	"coagent8/workspace"
 )
 
 func linkProgram(t *testing.T, w *world.World, name string) {
@@ -95,7 +96,7 @@ func TestLiveDelegateKilledInACommandLeavesOnlyTheWork(t *testing.T) {
 	works(w, setLimit("10")+"; touch begun.local; sleep 600")
 	host := w.MCP(world.MCPOptions{})
 	handle := succeeds(t, host.Call("delegate", args{"task": theTask, "mode": "async"}.String())).Handle()
-	checkout := sessionFile(t, w, handle, "work/checkouts/work")
+	checkout := filepath.Join(sessionFile(t, w, handle, "work"), "checkouts", workspace.CheckoutPath(w.Repo))
 	world.Eventually(t, "the command has begun", func() bool { return present(checkout + "/begun.local") })
 	must(t, host.Process().Signal(syscall.SIGSTOP))
 	must(t, syscall.Kill(world.PID(t, pidFile), syscall.SIGKILL))

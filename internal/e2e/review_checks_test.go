@@ -120,7 +120,7 @@ func TestReviewPreparesOnlyAPrivateCheckout(t *testing.T) {
 	allowChecks(w, check, prepare)
 	commitFile(w, ".gitignore", "deps\n")
 	w.Write("deps", "installed\n")
-	exits(t, w.Run("review", "staged", "--check", check), 1, "Check: FAIL "+check, `set "prepare"`)
+	exits(t, w.Run("review", "staged", "--check", check), 0, "Check: PASS "+check)
 
 	commitFile(w, ".coagent8.json", project(prepare, check))
 	exits(t, w.Run("review"), 0, "Check: PASS "+check)

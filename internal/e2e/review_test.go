@@ -160,12 +160,12 @@ func TestReviewThatCannotBeSavedIsNeverReady(t *testing.T) {
 	})
 }
 
-func TestReviewCheckoutIsRemovedAfterAKill(t *testing.T) {
+func TestReviewCheckoutIsFreedAfterAKill(t *testing.T) {
 	t.Parallel()
 	w := stagedWorld(t)
 	before, pidFile := world.Digest(t, w.Repo), filepath.Join(w.Home, "pid")
 	say(w, reply{Stall: never()})
-	killed := w.Command("review", "staged", "--check", `echo $$ > "$HOME/pid"; exec sleep 600`)
+	killed := w.Command("review", "staged", "--check", `pwd > "$HOME/first"; echo "$TMPDIR" > "$HOME/temp"; echo $$ > "$HOME/pid"; exec sleep 600`)
 	must(t, killed.Start())
 	t.Cleanup(func() { _ = killed.Process.Kill() })
 	awaitModelCalls(t, w, 1)
@@ -184,8 +184,12 @@ func TestReviewCheckoutIsRemovedAfterAKill(t *testing.T) {
 	_ = killed.Wait()
 	world.Eventually(t, "the check and the reviewer are gone", func() bool { return !world.Alive(check) && !world.Alive(reviewer.PID) })
 	anotherReview()
-	if _, err := os.Stat(reviewer.Dir); !os.IsNotExist(err) {
-		t.Errorf("the checkout is still there: %v", err)
+	say(w, reply{Text: readyAnswer})
+	exits(t, w.Run("review", "staged", "--check", `pwd > "$HOME/second"`), 0)
+	equal(t, "the reviewer's checkout", modelCalls(t, w, 2)[1].Dir, reviewer.Dir)
+	equal(t, "the check's checkout", w.Read(filepath.Join(w.Home, "second")), w.Read(filepath.Join(w.Home, "first")))
+	if _, err := os.Stat(strings.TrimSpace(w.Read(filepath.Join(w.Home, "temp")))); !os.IsNotExist(err) {
+		t.Errorf("the killed check's temporary folder is still there: %v", err)
 	}
 	equal(t, "scratch folders", scratchFolders(t, w), nil)
 	equal(t, "repository", world.Digest(t, w.Repo), before)

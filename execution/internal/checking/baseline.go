@@ -1,0 +1,138 @@
+package checking
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"coagent8/execution/internal/pool"
+	"coagent8/internal/text"
+	"coagent8/security"
+	"coagent8/workspace"
+	"coagent8/workspace/checks"
+)
+
+// baseAllowance is for a cold build, beyond the time that the checks have just taken.
+const baseAllowance = 2 * time.Minute
+
+type baseKey struct{ tree, folder, command string }
+
+// baseResult has no Status if nothing was learnt.
+type baseResult struct {
+	checks.Result
+	lacks []string
+}
+
+// Compare is the second half of Private, for checks that ran in place.
+func (r *Runner) Compare(ctx context.Context, subject Subject, commands Commands, results []checks.Result) {
+	if !r.Config.Checks.Baseline || !slices.ContainsFunc(results, failedByItself) {
+		return
+	}
+	if slot, err := r.lease(workspace.ForChecks); err == nil {
+		defer slot.Release()
+		commands.Prepare = ""
+		r.compare(ctx, slot, subject, commands, results, nil)
+	}
+}
+
+// failedByItself leaves out a check that ran out of time, or was stopped at the fence.
+func failedByItself(result checks.Result) bool {
+	return result.Status == checks.Fail && result.ExitCode != nil && !result.Unfixable
+}
+
+// compare says of each failed check whether it fails on the base too. Unless it passes
+// there, it also says what the checkout lacks.
+func (r *Runner) compare(ctx context.Context, slot *pool.Slot, subject Subject, commands Commands, results []checks.Result, lacks []string) {
+	if len(results) != len(commands.Checks) {
+		return // Prepare failed.
+	}
+	key := func(i int) baseKey { return baseKey{subject.Base, commands.Folder, commands.Checks[i]} }
+	unknown := 0
+	for i, result := range results {
+		if _, known := r.onBase[key(i)]; failedByItself(result) && !known {
+			unknown = i + 1
+		}
+	}
+	if unknown > 0 && r.Config.Checks.Baseline && subject.Base != subject.Tree {
+		// Those before it run too, since one may build what it needs.
+		before := commands
+		before.Checks = commands.Checks[:unknown]
+		if r.onBase == nil {
+			r.onBase = map[baseKey]baseResult{}
+		}
+		for i, result := range r.runOnBase(ctx, slot, subject, before, results[:unknown]) {
+			r.onBase[key(i)] = result
+		}
+	}
+	for i := range results {
+		result, base := &results[i], r.onBase[key(i)]
+		switch {
+		case !failedByItself(*result):
+		case failedByItself(base.Result):
+			result.FailsWithoutChange = true
+			result.AddNote("It also fails without the change.")
+			if result.Unfixable = notFound(*result) && notFound(base.Result); result.Unfixable {
+				result.AddNote("A program that it needs was not found: install that, or mend the command.")
+			}
+			result.AddNote(r.lackNote(commands, slices.Concat(lacks, base.lacks)))
+		case base.Status == checks.Pass:
+			// Only what the change itself asks for can be amiss.
+			result.AddNote(missing(slices.DeleteFunc(slices.Clone(lacks), func(lack string) bool { return slices.Contains(base.lacks, lack) })))
+		case lacks != nil:
+			result.AddNote(r.lackNote(commands, lacks))
+		}
+	}
+}
+
+// runOnBase gives a result for each check, or none if the budget is too short.
+func (r *Runner) runOnBase(ctx context.Context, slot *pool.Slot, subject Subject, commands Commands, onTree []checks.Result) []baseResult {
+	var took time.Duration
+	for _, result := range onTree {
+		took += time.Duration(result.DurationMS) * time.Millisecond
+	}
+	// The base may hang where the change does not, and the call has more to do.
+	allowed := 2*took + baseAllowance
+	if deadline, limited := ctx.Deadline(); limited {
+		allowed = min(allowed, time.Until(deadline)/2)
+	}
+	if allowed < took {
+		return nil
+	}
+	ctx, stop := context.WithTimeout(ctx, allowed)
+	defer stop()
+	labelled := *r
+	labelled.Progress = func(line string) { r.Progress("without the change, " + line) }
+	ran, err := labelled.run(ctx, slot, Subject{Base: subject.Base, Tree: subject.Base, OnPresent: subject.BaseIsPresent}, commands)
+	results := make([]baseResult, len(commands.Checks))
+	if err == nil && len(ran.results) == len(results) {
+		for i, result := range ran.results {
+			results[i] = baseResult{result, ran.checkout.Lacks}
+		}
+	}
+	return results
+}
+
+func notFound(result checks.Result) bool {
+	if runtime.GOOS == "windows" {
+		return *result.ExitCode == 9009 || strings.Contains(result.Output, "is not recognized as an internal or external command")
+	}
+	// Make gives its own status, and tells the shell's.
+	return *result.ExitCode == 127 || strings.HasSuffix(strings.TrimSpace(result.Output), "] Error 127")
+}
+
+func (r *Runner) lackNote(commands Commands, lacks []string) string {
+	if !r.Config.Checkouts.Carry && commands.Prepare == "" {
+		return `A private checkout lacks ignored files such as installed dependencies. If it needs them, turn "checkouts.carry" on, or set "prepare" in .coagent8.json.`
+	}
+	slices.Sort(lacks)
+	return missing(slices.Compact(lacks))
+}
+
+func missing(lacks []string) string {
+	if len(lacks) == 0 {
+		return ""
+	}
+	return security.Clean("The private checkout lacks " + text.List(lacks, 5) + ". To bring an ignored file along, name it in .worktreeinclude.")
+}
