@@ -51,7 +51,7 @@ func (a *app) root() *cobra.Command {
 		},
 	}
 	root.AddCommand(a.consultCommand(), a.reviewCommand(), a.delegateCommand(), a.diffCommand(), a.applyCommand(),
-		a.sessionCommand(), a.cancelCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
+		a.sessionCommand(), a.cancelCommand(), a.initCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
 	root.AddCommand(a.doctorCommand(), a.modelsCommand(), a.usageCommand(), a.issueCommand())
 	root.AddCommand(a.setupCommand(), a.repairCommand(), a.statusCommand(), a.cleanupCommand(), a.skillsCommand())
 	return withCompletion(root)

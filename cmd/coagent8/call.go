@@ -22,12 +22,7 @@ func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	flags.StringVarP(&common.Model, "model", "m", "", "model id or alias (default: the backend's own)")
 	flags.StringVar(&common.Effort, "reasoning-effort", "", "an effort that the model lists, such as high")
 	dollarsFlag(command, &common.PriceBelow, "output-price-below", "use only a model under this many `USD` per million output tokens")
-	flags.Func("timeout", "the `duration` of the whole call at most, such as 10m", func(value string) (err error) {
-		if common.Timeout, err = time.ParseDuration(value); err != nil || common.Timeout == 0 {
-			return errors.New("give a duration with its unit, such as 90s or 10m")
-		}
-		return nil
-	})
+	timeoutFlag(command, &common.Timeout)
 	flags.SetNormalizeFunc(asToolArgument)
 	flags.StringVarP(&common.Session, "session", "s", "", "continue the session with this handle")
 	flags.Func("mode", "only sync: work ends with its process", func(mode string) error {
@@ -38,6 +33,15 @@ func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	})
 	workspaceFlag(command, &common.Workspace)
 	a.jsonFlag(command)
+}
+
+func timeoutFlag(command *cobra.Command, timeout *time.Duration) {
+	command.Flags().Func("timeout", "the `duration` of the whole call at most, such as 10m", func(value string) (err error) {
+		if *timeout, err = time.ParseDuration(value); err != nil || *timeout == 0 {
+			return errors.New("give a duration with its unit, such as 90s or 10m")
+		}
+		return nil
+	})
 }
 
 // asToolArgument accepts a tool argument's own name for its flag.
