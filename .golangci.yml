@@ -140,9 +140,14 @@ linters:
           files: ["${base-path}/internal/proc/**", "!$test"]
           allow: [coagent8/internal/contract, coagent8/internal/schema, coagent8/internal/text]
           deny: *upward
+        debuglog:
+          list-mode: lax
+          files: ["${base-path}/internal/debuglog/**", "!$test"]
+          allow: [coagent8/security, coagent8/internal/text]
+          deny: *upward
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!${base-path}/internal/proc/**", "!${base-path}/internal/project/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/debuglog/**", "!${base-path}/internal/proc/**", "!${base-path}/internal/project/**", "!$test"]
           allow: [coagent8/internal/contract, coagent8/internal/schema, coagent8/internal/text]
           deny: *upward
 

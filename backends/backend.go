@@ -165,6 +165,17 @@ type Turn struct {
 	// Emit receives events in order, one at a time, and never after Run has
 	// returned. It must not block.
 	Emit func(contract.Event)
+	// Spent, if set, receives the turn's usage so far, and the model that is running,
+	// whenever the CLI reports a finished request. It is called like Emit, but may
+	// wait for the disk. Reply.Usage is never less.
+	Spent func(model string, total contract.Usage)
+}
+
+// Report passes a usage to Spent, unless either is nil.
+func (t Turn) Report(model string, total *contract.Usage) {
+	if t.Spent != nil && total != nil {
+		t.Spent(model, *total)
+	}
 }
 
 // Reply is what a turn produced.

@@ -16,9 +16,13 @@ import (
 	"coagent8/storage"
 )
 
-const ledgerEnding = ".jsonl"
+const (
+	ledgerEnding = ".jsonl"
+	// trialBytes needs a block of its own on the disk.
+	trialBytes = 4 << 10
+)
 
-// Entry is the usage of one turn.
+// Entry is the usage of one turn, or of some of its requests.
 type Entry struct {
 	// At picks the local day. The zero time means now.
 	At      time.Time      `json:"at"`
@@ -27,6 +31,13 @@ type Entry struct {
 	Usage   contract.Usage `json:"usage"`
 	// CostUSD is nil if the price was unknown.
 	CostUSD *float64 `json:"cost_usd"`
+}
+
+// ledgerLine is an Entry as it is stored.
+type ledgerLine struct {
+	Entry
+	// Continued says that an earlier line has counted the turn.
+	Continued bool `json:"continued,omitempty"`
 }
 
 // Row sums one day's turns on one model. CostUSD leaves out the unpriced turns.
@@ -74,7 +85,12 @@ func ledgerDay(at time.Time) string { return at.Local().Format(time.DateOnly) }
 func (l *Ledger) path(day string) string { return filepath.Join(l.folder, day+ledgerEnding) }
 
 // Add records a turn.
-func (l *Ledger) Add(entry Entry) error {
+func (l *Ledger) Add(entry Entry) error { return l.add(ledgerLine{Entry: entry}) }
+
+// AddMore records further usage of a turn that Add has counted.
+func (l *Ledger) AddMore(entry Entry) error { return l.add(ledgerLine{Entry: entry, Continued: true}) }
+
+func (l *Ledger) add(entry ledgerLine) error {
 	if entry.CostUSD != nil && *entry.CostUSD < 0 {
 		return fmt.Errorf("a turn cannot cost %v USD", *entry.CostUSD)
 	}
@@ -83,6 +99,27 @@ func (l *Ledger) Add(entry Entry) error {
 	}
 	_, err := storage.AppendRecords(l.path(ledgerDay(entry.At)), entry)
 	return err
+}
+
+// CheckWritable says why an entry could not be added now. It adds none.
+func (l *Ledger) CheckWritable() error {
+	if err := os.MkdirAll(l.folder, 0o700); err != nil {
+		return err
+	}
+	log, err := os.OpenFile(l.path(ledgerDay(l.now())), os.O_APPEND|os.O_RDWR, 0)
+	if err == nil {
+		_ = log.Close()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// A full disk still opens files, and may take a few bytes more in one.
+	trial, err := os.CreateTemp(l.folder, ".trial-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(trial.Name())
+	_, err = trial.Write(make([]byte, trialBytes))
+	return cmp.Or(err, trial.Close())
 }
 
 // SpentToday returns the cost in USD of today's priced turns, by all processes. It
@@ -153,15 +190,17 @@ func (l *Ledger) Sum(days int) (Summary, error) {
 
 func (s *Summary) addDay(day, path string) error {
 	rows := map[[2]string]Row{}
-	scanned, err := storage.ScanRecords(path, 0, func(entry Entry) bool {
+	scanned, err := storage.ScanRecords(path, 0, func(entry ledgerLine) bool {
 		key := [2]string{entry.Backend, entry.Model}
 		row := rows[key]
-		row.Turns++
 		row.Usage = row.Usage.Plus(entry.Usage)
-		if entry.CostUSD == nil {
-			row.UnpricedTurns++
-		} else {
+		if entry.CostUSD != nil {
 			row.CostUSD += *entry.CostUSD
+		}
+		if !entry.Continued {
+			if row.Turns++; entry.CostUSD == nil {
+				row.UnpricedTurns++
+			}
 		}
 		rows[key] = row
 		return true

@@ -35,7 +35,7 @@ func (i Installation) settings(statuses []turn.Status) []setting {
 			all = append(all, setting{Key: key, Value: name(onlyHost(value)), Source: fromEnvironment})
 		}
 	}
-	for _, own := range []string{"DIR", "CONFIG", "PRICES_URL", "HISTORY"} {
+	for _, own := range []string{"DIR", "CONFIG", "PRICES_URL", "HISTORY", "DEBUG"} {
 		variable("COAGENT8_"+own, i.Env.Own(own))
 	}
 	for _, status := range statuses {

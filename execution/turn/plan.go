@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"coagent8/internal/contract"
+	"coagent8/internal/debuglog"
 	"coagent8/internal/schema"
 	"coagent8/internal/text"
 	"coagent8/models"
@@ -92,8 +93,11 @@ func (p Planner) Plan(ctx context.Context, want Want) (Plan, error) {
 	if ctx.Err() != nil {
 		return Plan{}, context.Cause(ctx)
 	} else if err != nil {
+		debuglog.Printf(ctx, "plan: none for backend %q, model %q: %v", want.Backend, want.Model, err)
 		return Plan{}, err
 	}
+	debuglog.Printf(ctx, "plan: %s %s, model %q, effort %q, %d approvals needed, warnings %q",
+		plan.Traits.ID, plan.Probe.Version, plan.Model, plan.Effort, len(plan.Needs), plan.Warnings)
 	return plan, p.Runner.CheckDailyLimit(plan.Policy.Governance.DailyLimitUSD)
 }
 

@@ -12,8 +12,10 @@ import (
 	"unicode/utf8"
 
 	"coagent8/backends"
+	"coagent8/execution/internal/meter"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/internal/debuglog"
 	"coagent8/internal/text"
 	"coagent8/security"
 	"coagent8/storage"
@@ -41,6 +43,8 @@ type Input struct {
 	Grace time.Duration
 	// Emit receives the turn's events, not yet cleaned. It must not block.
 	Emit func(contract.Event)
+	// Meter is the call's. It may be nil.
+	Meter *meter.Meter
 }
 
 // Done is a turn that has ended.
@@ -52,12 +56,18 @@ type Done struct {
 	Raw string
 	// Conversation is for Input.Resume, if the CLI opened one.
 	Conversation string
+	// OverBudget says that Input.Meter refused the turn, so that nothing ran.
+	OverBudget bool
 }
 
 // Run runs an approved plan, and accounts for it.
 func (r *Runner) Run(ctx context.Context, plan Plan, input Input) Done {
+	ctx = debuglog.Part(ctx, plan.Traits.ID)
+	debuglog.Printf(ctx, "turn: model %q, effort %q, write %t, resume %q, %d bytes of prompt, in %s",
+		plan.Model, plan.Effort, input.Write, input.Resume, len(input.Prompt), input.Dir)
 	outcome := &result.Result{Backend: plan.Traits.ID}
-	reply, err := r.run(ctx, plan, input, outcome)
+	done := Done{Result: outcome}
+	reply, err := r.run(ctx, plan, input, &done)
 	outcome.Answer, outcome.Model = security.Clean(reply.Answer), reply.Model
 	if err == nil && strings.TrimSpace(outcome.Answer) == "" {
 		err = contract.Errorf(contract.ProtocolError, "%s finished without an answer. Ask again, or try another backend.", plan.Traits.Title)
@@ -67,7 +77,10 @@ func (r *Runner) Run(ctx context.Context, plan Plan, input Input) Done {
 	if contract.HasCode(err, contract.SessionInvalid) {
 		reply.Conversation = ""
 	}
-	return Done{Result: outcome.Fail(err), Raw: reply.Answer, Conversation: reply.Conversation}
+	outcome.Fail(err)
+	done.Raw, done.Conversation = reply.Answer, reply.Conversation
+	debuglog.Printf(ctx, "turn ended: model %q, error %v, warnings %q, answer:\n%s", outcome.Model, err, outcome.Warnings, outcome.Answer)
+	return done
 }
 
 // NoScratch explains a failure of storage.NewScratch.
@@ -76,8 +89,8 @@ func NoScratch(cause error) error {
 		"No temporary folder could be made (%v). Free some disk space, or set COAGENT8_DIR to a writable folder.", cause)
 }
 
-// run puts the price and usage into outcome.
-func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *result.Result) (backends.Reply, error) {
+// run puts into done what the reply does not hold: price, usage and OverBudget.
+func (r *Runner) run(ctx context.Context, plan Plan, input Input, done *Done) (backends.Reply, error) {
 	traits := plan.Traits
 	prompt := input.Prompt
 	if input.Resume == "" {
@@ -88,17 +101,24 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *resul
 	}
 	queued := false
 	leave, err := r.enter(ctx, traits.ID, func() {
+		if !queued {
+			debuglog.Printf(ctx, "queued")
+		}
 		queued = true
 		input.Emit(contract.Event{Kind: contract.EventActivity, Text: fmt.Sprintf("queued behind %d other turns", maxTurnsPerBackend)})
 	})
 	if err != nil {
 		if queued && contract.HasCode(err, contract.Timeout) {
-			outcome.Warn(fmt.Sprintf("The time ran out in the queue: at most %d turns run at once on %s.", maxTurnsPerBackend, traits.ID))
+			done.Warn(fmt.Sprintf("The time ran out in the queue: at most %d turns run at once on %s.", maxTurnsPerBackend, traits.ID))
 		}
 		return backends.Reply{}, err
 	}
 	defer leave()
 	// Other turns may have spent the rest since this one was planned.
+	if err := input.Meter.Admit(); err != nil {
+		done.OverBudget = true
+		return backends.Reply{}, err
+	}
 	if err := r.CheckDailyLimit(plan.Policy.Governance.DailyLimitUSD); err != nil {
 		return backends.Reply{}, err
 	}
@@ -116,20 +136,21 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, outcome *resul
 	}
 	cli, began := plan.cli, time.Now()
 	cli.Env = cli.Env.Without(plan.Probe.Withhold...)
+	spending := &account{plan: plan, ledger: r.ledger, meter: input.Meter}
 	reply, err := plan.backend.Run(ctx, cli, backends.Turn{
 		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.Probe,
 		Resume: input.Resume, Hold: input.Hold, Schema: input.Schema, Write: input.Write,
 		Caches: input.Caches, Env: input.Env,
 		// The rest of the grace is for what follows here and in the flow.
-		Scratch: scratch.Dir, Grace: input.Grace * 2 / 3, Emit: input.Emit,
+		Scratch: scratch.Dir, Grace: input.Grace * 2 / 3, Emit: input.Emit, Spent: spending.reach,
 	})
+	// Before leave, so that the next in the queue sees this turn's cost.
+	spending.settle(reply, err, done.Result)
 	r.noteOutcome(traits.ID, began, reply.Quota, err)
 	if watch != nil {
 		reply.Warnings = append(reply.Warnings, observedChanges(ctx, traits, watch, input.Grace/4)...)
 	}
-	reply.Model = text.OneLine(security.Clean(reply.Model))
-	// Before leave, so that the next in the queue sees this turn's cost.
-	r.account(plan, reply, outcome)
+	reply.Model = modelName(reply.Model)
 	if contract.HasCode(err, contract.AuthRequired) || contract.HasCode(err, contract.ModelUnavailable) {
 		r.probes.Forget(plan.backend, plan.cli)
 	}

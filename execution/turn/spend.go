@@ -3,10 +3,7 @@ package turn
 import (
 	"cmp"
 	"strconv"
-	"time"
 
-	"coagent8/backends"
-	"coagent8/execution/result"
 	"coagent8/internal/contract"
 	"coagent8/models"
 )
@@ -27,7 +24,8 @@ func (p Plan) checkCountable() error {
 	return p.NeedsPrice("governance.dailyLimitUsd")
 }
 
-// CheckDailyLimit refuses new turns once today's have cost that much. Nil is no limit.
+// CheckDailyLimit refuses new turns once today's have cost that much, or while
+// they could not be counted. Nil is no limit.
 func (r *Runner) CheckDailyLimit(limit *float64) error {
 	if limit == nil {
 		return nil
@@ -40,34 +38,9 @@ func (r *Runner) CheckDailyLimit(limit *float64) error {
 		return contract.Errorf(contract.PriceLimit, "Today's turns come to about %s USD at list prices, and the user's governance.dailyLimitUsd is %s. "+
 			"Only the user can raise it; it starts again at midnight.", models.Dollars(spent), strconv.FormatFloat(*limit, 'f', -1, 64))
 	}
+	if err := r.ledger.CheckWritable(); err != nil {
+		return contract.Errorf(contract.PriceLimit, "Spending cannot be recorded (%v), so governance.dailyLimitUsd cannot be kept. "+
+			"Free some disk space, or make the data folder writable.", err)
+	}
 	return nil
-}
-
-// account prices a turn by the model that really ran, and enters it in the ledger.
-func (r *Runner) account(plan Plan, reply backends.Reply, outcome *result.Result) {
-	price := plan.Policy.Prices.Lookup(reply.Model)
-	if !price.Known() {
-		price = plan.Price()
-		if reply.Model != "" && reply.Model != plan.Model {
-			price.Match = min(price.Match, models.Approximate)
-		}
-	}
-	if price.Known() {
-		outcome.Price = &result.Price{OutputUSD: price.Output, Approximate: price.Match != models.Exact, Source: plan.Policy.Prices.Source()}
-	}
-	entry := models.Entry{At: time.Now(), Backend: plan.Traits.ID, Model: cmp.Or(reply.Model, plan.Model)}
-	switch {
-	case reply.Usage != nil:
-		if entry.Usage = *reply.Usage; price.Known() {
-			entry.CostUSD = new(price.Cost(entry.Usage))
-		}
-		outcome.Usage = &result.Usage{Usage: entry.Usage, CostUSD: entry.CostUSD}
-	case reply.Answer == "":
-		return
-	case plan.Policy.Governance.DailyLimitUSD != nil:
-		outcome.Warn(plan.Traits.Title + " reported no usage for this turn, so governance.dailyLimitUsd does not count it.")
-	}
-	if err := r.ledger.Add(entry); err != nil {
-		outcome.Warn("This turn's usage could not be saved: " + err.Error())
-	}
 }

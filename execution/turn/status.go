@@ -110,6 +110,8 @@ func (p Planner) inspect(ctx context.Context, backend backends.Backend, refresh 
 	}
 	s.Path = s.cli.Path
 	s.cli.Env = security.ChildEnv(s.cli.Env, security.ChildOptions{Vendor: traits.Variables(s.cli.Env), Pass: settings.PassEnv})
+	// A coagent8 that the agent ran would crowd out our logs with its own.
+	s.cli.Env = s.cli.Env.Without("COAGENT8_DEBUG", "coagent8_DEBUG")
 	probe := p.Runner.probes.Get
 	if refresh {
 		probe = p.Runner.probes.Refresh

@@ -48,6 +48,16 @@ func (u Usage) Plus(other Usage) Usage {
 	}
 }
 
+// Beyond returns how far each count exceeds the other's.
+func (u Usage) Beyond(other Usage) Usage {
+	return Usage{
+		Input:      max(u.Input-other.Input, 0),
+		Cached:     max(u.Cached-other.Cached, 0),
+		CacheWrite: max(u.CacheWrite-other.CacheWrite, 0),
+		Output:     max(u.Output-other.Output, 0),
+	}
+}
+
 // Model is one entry of a CLI's catalog.
 type Model struct {
 	// ID is the full id: what the CLI is given, and what policy lists match.

@@ -1,0 +1,61 @@
+// Package meter counts what the turns of one call cost, against max_cost_usd.
+package meter
+
+import (
+	"strconv"
+	"sync"
+
+	"coagent8/internal/contract"
+	"coagent8/models"
+)
+
+// Meter is shared by every turn of a call, and is safe for concurrent use. A nil
+// Meter admits every turn.
+type Meter struct {
+	limitUSD float64
+
+	mu       sync.Mutex
+	spentUSD float64
+	unknown  bool
+}
+
+// New returns a meter with that limit. Nil is no limit.
+func New(limitUSD *float64) *Meter {
+	if limitUSD == nil {
+		return nil
+	}
+	return &Meter{limitUSD: *limitUSD}
+}
+
+// Admit gives PRICE_LIMIT once no further turn may start.
+func (m *Meter) Admit() error {
+	if m == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	limit := strconv.FormatFloat(m.limitUSD, 'f', -1, 64)
+	switch {
+	case m.spentUSD >= m.limitUSD:
+		return contract.Errorf(contract.PriceLimit, "This call's turns come to about %s USD at list prices, and max_cost_usd is %s, "+
+			"so no further turn was started. Raise it to go on.", models.Dollars(m.spentUSD), limit)
+	case m.unknown:
+		return contract.Errorf(contract.PriceLimit, "The cost of one of this call's turns is unknown, so max_cost_usd (%s) counts as spent, "+
+			"and no further turn was started. Call again to go on.", limit)
+	}
+	return nil
+}
+
+// Spend adds a cost. Nil is an unknown one, which counts as all that was left.
+func (m *Meter) Spend(costUSD *float64) {
+	if m == nil {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if costUSD == nil {
+		m.unknown = true
+	} else {
+		m.spentUSD += *costUSD
+	}
+}
