@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -23,37 +22,62 @@ type ApplyOptions struct {
 	Journal string
 }
 
-// Apply merges a change into the work tree as it is now, whole or not at all, and
-// lists what that changed. It is the one method, with Recover, that writes to the
-// user's files; it never writes to their .git.
+// Applied is what ApplyChange did.
+type Applied struct {
+	Written []File
+	// Moved says that the user's files differed from Base, so that the result is not
+	// Tree and no check has seen it.
+	Moved bool
+	// Before is for IsUndone. It is empty if nothing was written.
+	Before string
+	// Recovery is what was done first about an interrupted apply. It comes with an error too.
+	Recovery Recovery
+}
+
+// ApplyChange merges a change into the work tree as it is now, whole or not at all.
+// It is the one method, with RecoverApply, that writes to the user's files.
 //
 // Git only prepares the new files, elsewhere. Left to write in place it would
 // overwrite ignored files, reset permissions, and could stop halfway with nothing
 // to tell its writes from the user's.
-func (r *Repository) Apply(ctx context.Context, options ApplyOptions) (written []File, err error) {
+func (r *Repository) ApplyChange(ctx context.Context, options ApplyOptions) (Applied, error) {
 	if err := r.checkTrees(options.Base, options.Tree); err != nil {
-		return nil, err
+		return Applied{}, err
 	}
 	j, err := openJournal(ctx, options.Journal, r.root)
 	if err != nil {
-		return nil, err
+		return Applied{}, err
 	}
 	defer j.close()
-	if err := j.recover(); err != nil || options.Base == options.Tree {
-		return nil, err
+	recovery, err := r.recover(ctx, j)
+	if err != nil || options.Base == options.Tree {
+		return Applied{Recovery: recovery}, err
 	}
 	a := application{Repository: r, journal: j}
 	if a.scratch, err = os.MkdirTemp(r.temp, "apply-"); err != nil {
-		return nil, err
+		return Applied{Recovery: recovery}, err
 	}
 	defer func() {
 		discardIndex(a.pinned)
 		_ = storage.RemoveTree(a.scratch) // What is left goes with the call's folder.
 	}()
-	return a.run(ctx, options)
+	applied, err := a.run(ctx, options)
+	applied.Recovery = recovery
+	return applied, err
 }
 
-// application is one call of Apply.
+// Apply is Recover and then ApplyChange, and lists what was written.
+//
+// Deprecated: ApplyChange also says what the change was applied to.
+func (r *Repository) Apply(ctx context.Context, options ApplyOptions) (written []File, err error) {
+	if err := r.Recover(ctx, options.Journal); err != nil {
+		return nil, err
+	}
+	applied, err := r.ApplyChange(ctx, options)
+	return applied.Written, err
+}
+
+// application is one call of ApplyChange.
 type application struct {
 	*Repository
 	journal *journal
@@ -63,41 +87,77 @@ type application struct {
 	pinned, wanted git
 }
 
-func (a *application) run(ctx context.Context, options ApplyOptions) ([]File, error) {
+func (a *application) run(ctx context.Context, options ApplyOptions) (Applied, error) {
 	present, err := a.pinWorkTree(ctx)
 	if err != nil {
-		return nil, err
+		return Applied{}, err
 	}
-	merged, err := a.mergeTrees(ctx, options.Base, present, options.Tree)
-	if err != nil || merged == present {
-		return nil, err
+	merged, err := a.merge(ctx, options.Base, present, options.Tree)
+	if err != nil {
+		return Applied{}, err
 	}
+	var blocked obstacles
+	if blocked.add(obstacleConflict, merged.paths()...); blocked.err() != nil {
+		return Applied{}, blocked.err()
+	}
+	moved, err := a.differ(ctx, options.Tree, merged.tree)
+	if err != nil || merged.tree == present {
+		return Applied{Moved: moved}, err
+	}
+	applied, err := a.write(ctx, present, merged.tree)
+	if err != nil {
+		return Applied{}, err
+	}
+	applied.Moved = moved
+	return applied, nil
+}
+
+// differ leaves submodules aside, which no check sees either.
+func (a *application) differ(ctx context.Context, tree, other string) (bool, error) {
+	if tree == other {
+		return false, nil
+	}
+	updates, err := a.updatesBetween(ctx, tree, other)
+	return slices.ContainsFunc(updates, func(u update) bool { return u.oldMode != gitlinkMode || u.newMode != gitlinkMode }), err
+}
+
+// write brings the work tree from the tree present to merged.
+func (a *application) write(ctx context.Context, present, merged string) (applied Applied, err error) {
 	updates, err := a.listUpdates(ctx, present, merged)
 	if err != nil {
-		return nil, err
+		return Applied{}, err
 	}
-	if err := a.render(ctx, merged, updates); err != nil {
-		return nil, err
-	}
-	steps, err := a.planSteps(updates)
+	var steps []step
+	var change Change
+	err = together(func() (err error) {
+		if err = a.render(ctx, merged, updates); err == nil {
+			steps, err = a.planSteps(updates)
+		}
+		return err
+	}, func() (err error) {
+		change, err = a.Diff(ctx, present, merged)
+		return err
+	})
 	if err != nil || len(steps) == 0 {
-		return nil, err
+		return Applied{}, err
 	}
 	touched := map[string]bool{}
 	for _, step := range steps {
-		touched[string(step.Path)] = step.Before.hasContent() || step.After.hasContent() || touched[string(step.Path)]
+		touched[string(step.Path)] = step.hasContent() || touched[string(step.Path)]
 	}
-	if err := a.checkPinned(ctx, touched); err != nil {
-		return nil, err
-	}
-	change, err := a.Diff(ctx, present, merged)
+	var standing string
+	err = together(func() error { return a.checkPinned(ctx, touched) }, func() (err error) {
+		standing, err = a.standing(ctx, steps)
+		return err
+	}, func() (err error) {
+		applied.Before, err = a.storeBefore(ctx, slices.DeleteFunc(slices.Clone(updates), func(u update) bool { return !touched[u.path] }))
+		return err
+	})
 	if err != nil {
-		return nil, err
+		return Applied{}, err
 	}
-	if err := a.journal.carryOut(ctx, steps, a.rendered(), func() error { return a.verify(ctx, merged, updates) }); err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(change.Files, func(file File) bool { return !touched[file.Path] && !touched[file.OldPath] }), nil
+	applied.Written = slices.DeleteFunc(change.Files, func(file File) bool { return !touched[file.Path] && !touched[file.OldPath] })
+	return applied, a.journal.carryOut(ctx, steps, standing, a.rendered(), func() error { return a.verify(ctx, merged, updates) })
 }
 
 func (a *application) pinWorkTree(ctx context.Context) (tree string, err error) {
@@ -146,12 +206,7 @@ func (a *application) render(ctx context.Context, merged string, updates []updat
 // It runs after the plan has read those files, so no edit can fall in between.
 func (a *application) checkPinned(ctx context.Context, touched map[string]bool) error {
 	var blocked obstacles
-	flagged, err := a.pinned.flagged(ctx)
-	if err != nil {
-		return err
-	}
-	maps.DeleteFunc(flagged, func(path string, _ fileState) bool { return !touched[path] })
-	hidden, err := a.hiddenEdits(ctx, flagged)
+	hidden, err := a.hiddenAmong(ctx, a.pinned, touched)
 	if err != nil {
 		return err
 	}

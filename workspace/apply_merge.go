@@ -1,8 +1,9 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,41 +11,78 @@ import (
 	"coagent8/internal/contract"
 )
 
-// mergeTrees merges two descendants of base, where no merge driver of the user's
-// can drop a side.
-func (r *Repository) mergeTrees(ctx context.Context, base, ours, theirs string) (string, error) {
-	if ours == base || ours == theirs {
-		return theirs, nil
+// The sides of a merge, as its conflict markers name them. Git takes these from refs.
+const (
+	usersSide = "the-user's-files"
+	patchSide = "the-patch"
+)
+
+// merger is the outcome of a merge.
+type merger struct {
+	tree string
+	// conflicts has the patch's side of each, which is zero if it has no such file.
+	conflicts listing
+}
+
+func (m merger) paths() (paths []string) {
+	for name := range m.conflicts {
+		paths = append(paths, undisplaced(name))
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// undisplaced is the true name of a file that Git has named after its side, to make way for another.
+func undisplaced(name string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(name, "~"+usersSide), "~"+patchSide)
+}
+
+// merge merges two descendants of base, where no merge driver of the user's can drop a side.
+func (r *Repository) merge(ctx context.Context, base, users, patched string) (merger, error) {
+	if users == base || users == patched {
+		return merger{tree: patched}, nil
+	}
+	gitDir, err := os.MkdirTemp(r.temp, "merge-")
+	if err != nil {
+		return merger{}, err
+	}
+	defer os.RemoveAll(gitDir)
+	if err := r.makeBare(gitDir); err != nil {
+		return merger{}, err
 	}
 	parent, err := r.bare.line(ctx, "commit-tree", "-m", "base", base)
 	if err != nil {
-		return "", err
+		return merger{}, err
 	}
-	sides := []string{ours, theirs}
-	for i, tree := range sides {
-		if sides[i], err = r.bare.line(ctx, "commit-tree", "-m", "side", "-p", parent, tree); err != nil {
-			return "", err
+	for side, tree := range map[string]string{usersSide: users, patchSide: patched} {
+		id, err := r.bare.run(ctx, "commit-tree", "-m", "side", "-p", parent, tree)
+		if err := cmp.Or(err, os.WriteFile(filepath.Join(gitDir, "refs", side), []byte(id), 0o600)); err != nil {
+			return merger{}, err
 		}
 	}
 	// A new file stays where the patch puts it, even if its neighbours have moved.
-	output, err := r.bare.with("GIT_CONFIG_PARAMETERS", "'merge.directoryRenames=false'").
-		run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", sides[0], sides[1])
-	fields := strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
-	if failure, ok := errors.AsType[*gitFailure](err); ok && failure.exit.Code == 1 && len(fields) > 1 {
-		var blocked obstacles
-		for _, name := range fields[1:] {
-			// A file that a folder displaces is named after its side.
-			blocked.add(obstacleConflict, strings.TrimSuffix(strings.TrimSuffix(name, "~"+sides[0]), "~"+sides[1]))
+	output, err := r.bare.with("GIT_DIR", gitDir).with("GIT_CONFIG_PARAMETERS", "'merge.directoryRenames=false'").
+		run(ctx, "merge-tree", "--write-tree", "-z", "--no-messages", usersSide, patchSide)
+	fields := nulSeparated(output)
+	if err != nil && (!matchedNothing(err) || len(fields) < 2) {
+		return merger{}, err
+	}
+	if len(fields) == 0 {
+		return merger{}, unexpectedOutput("merge-tree")
+	}
+	result := merger{fields[0], listing{}}
+	for _, field := range fields[1:] {
+		details, name, _ := strings.Cut(field, "\t")
+		entry := strings.Fields(details) // mode, id, stage
+		if len(entry) != 3 {
+			return merger{}, unexpectedOutput("merge-tree")
 		}
-		return "", blocked.err()
+		// The patch's stage comes last.
+		if result.conflicts[name] = (stored{}); entry[2] == "3" {
+			result.conflicts[name] = stored{entry[0], entry[1]}
+		}
 	}
-	if err != nil {
-		return "", err
-	}
-	if len(fields) != 1 {
-		return "", unexpectedOutput("merge-tree")
-	}
-	return fields[0], nil
+	return result, nil
 }
 
 const (
@@ -52,30 +90,42 @@ const (
 	executableMode = "100755"
 )
 
-// update is a path at which two trees differ, with its Git mode in each.
-type update struct{ path, oldMode, newMode string }
+// update is a path at which two trees differ, with its Git mode and object in each.
+type update struct{ path, oldMode, newMode, oldID, newID string }
 
-// listUpdates refuses what no work tree could take.
-func (r *Repository) listUpdates(ctx context.Context, fromTree, toTree string) ([]update, error) {
-	output, err := r.bare.run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", fromTree, toTree)
+func (r *Repository) updatesBetween(ctx context.Context, fromTree, toTree string) ([]update, error) {
+	raw, err := r.bare.run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", fromTree, toTree)
 	if err != nil {
 		return nil, err
 	}
-	var updates []update
-	var blocked obstacles
-	for fields := strings.Split(output, "\x00"); len(fields) > 1; fields = fields[2:] {
+	return parseUpdates(raw)
+}
+
+func parseUpdates(raw string) (updates []update, err error) {
+	for fields := strings.Split(raw, "\x00"); len(fields) > 1; fields = fields[2:] {
 		entry := strings.Fields(strings.TrimPrefix(fields[0], ":")) // two modes, two ids, status
 		if len(entry) != 5 {
 			return nil, unexpectedOutput("diff-tree")
 		}
-		u := update{fields[1], entry[0], entry[1]}
+		updates = append(updates, update{fields[1], entry[0], entry[1], entry[2], entry[3]})
+	}
+	return updates, nil
+}
+
+// listUpdates refuses what no work tree could take.
+func (r *Repository) listUpdates(ctx context.Context, fromTree, toTree string) ([]update, error) {
+	updates, err := r.updatesBetween(ctx, fromTree, toTree)
+	if err != nil {
+		return nil, err
+	}
+	var blocked obstacles
+	for _, u := range updates {
 		switch {
 		case !isWorkTreePath(u.path):
 			blocked.add(obstacleForbidden, u.path)
 		case u.oldMode == gitlinkMode || u.newMode == gitlinkMode:
 			blocked.add(obstacleNested, u.path)
 		}
-		updates = append(updates, u)
 	}
 	return updates, blocked.err()
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -31,13 +32,17 @@ type step struct {
 	Recased bool `json:"recased,omitempty"`
 }
 
+func (s step) hasContent() bool { return s.Before.hasContent() || s.After.hasContent() }
+
 // applyRecord is on disk from before an apply's first write until after its last.
-// It does not say how far the apply got: the files do.
+// It does not say how far the apply got: its stage does.
 type applyRecord struct {
 	Root []byte `json:"root"`
 	// ID names the apply's temporary files.
 	ID    string `json:"id"`
 	Steps []step `json:"steps"`
+	// Standing sums up HEAD and the index. The first release had neither it nor a stage.
+	Standing string `json:"standing,omitempty"`
 }
 
 // temporary is where a file is written before it is renamed to name.
@@ -77,10 +82,10 @@ func (j *journal) path(name string) string { return filepath.Join(j.dir, name) }
 
 // carryOut takes the steps, with new content from the folder source, and then asks
 // verify. On any failure it rolls back.
-func (j *journal) carryOut(ctx context.Context, steps []step, source string, verify func() error) error {
-	record := applyRecord{Root: []byte(j.work.Name()), ID: rand.Text(), Steps: steps}
+func (j *journal) carryOut(ctx context.Context, steps []step, standing, source string, verify func() error) error {
+	record := applyRecord{Root: []byte(j.work.Name()), ID: rand.Text(), Steps: steps, Standing: standing}
 	if err := j.begin(ctx, record); err != nil {
-		return errors.Join(notApplied(ctx, err), j.end())
+		return errors.Join(notApplied(ctx, err), j.end(record))
 	}
 	taken, err := j.advance(ctx, record, source)
 	if err == nil {
@@ -88,14 +93,12 @@ func (j *journal) carryOut(ctx context.Context, steps []step, source string, ver
 	}
 	if err == nil {
 		syncFolders(j.work, steps)
-		if err = j.end(); err == nil {
+		if err = j.end(record); err == nil {
 			return nil
 		}
 	}
-	if failure := j.rollBack(record, taken); failure != nil {
-		return failure
-	}
-	return notApplied(ctx, err)
+	recovery, failure := j.rollBack(record, taken)
+	return cmp.Or(failure, recovery.err(), notApplied(ctx, err))
 }
 
 func notApplied(ctx context.Context, err error) error {
@@ -122,6 +125,7 @@ func (j *journal) begin(ctx context.Context, record applyRecord) error {
 		return err
 	}
 	defer copies.Close()
+	bulk := syncsInBulk(copies, len(record.Steps))
 	for _, step := range record.Steps {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -130,12 +134,17 @@ func (j *journal) begin(ctx context.Context, record applyRecord) error {
 			if err := copies.MkdirAll(path.Dir(name), 0o700); err != nil {
 				return err
 			}
-			if err := copyItem(step.Before, j.work, name, copies, name); err != nil {
+			if err := copyItem(step.Before, j.work, name, copies, name, !bulk); err != nil {
 				return err
 			}
 			if err := expectItem(copies, name, step.Before); err != nil {
 				return err
 			}
+		}
+	}
+	if bulk {
+		if err := syncAll(copies); err != nil {
+			return err
 		}
 	}
 	syncFolders(copies, record.Steps)
@@ -153,11 +162,14 @@ func (j *journal) advance(ctx context.Context, record applyRecord, source string
 		return 0, err
 	}
 	defer files.Close()
-	for i, step := range record.Steps {
+	if err := j.fillStage(ctx, record, files); err != nil {
+		return 0, err
+	}
+	for i := range record.Steps {
 		if err := ctx.Err(); err != nil {
 			return i, err
 		}
-		if err := j.replace(record, string(step.Path), step.Before, step.After, files); err != nil {
+		if err := j.take(record, i, files); err != nil {
 			return i, err
 		}
 	}
@@ -167,15 +179,13 @@ func (j *journal) advance(ctx context.Context, record applyRecord, source string
 // replace turns the item at name from old to next, whose content is in source. It
 // gives APPLY_CONFLICT if it finds anything but old there.
 func (j *journal) replace(record applyRecord, name string, old, next item, source *os.Root) error {
-	if reachable, err := inRealFolder(j.work, name); err != nil {
+	if err := j.expectReachable(name); err != nil {
 		return err
-	} else if !reachable {
-		return changedMeanwhile(name)
 	}
 	temporary := record.temporary(name)
 	if next.hasContent() {
 		defer func() { _ = j.work.Remove(temporary) }() // It is gone unless a step failed.
-		if err := copyItem(next, source, name, j.work, temporary); err != nil {
+		if err := copyItem(next, source, name, j.work, temporary, true); err != nil {
 			return fmt.Errorf("cannot write %s: %w", Quote(name), err)
 		}
 	}
@@ -199,6 +209,14 @@ func (j *journal) replace(record applyRecord, name string, old, next item, sourc
 	}
 }
 
+func (j *journal) expectReachable(name string) error {
+	reachable, err := inRealFolder(j.work, name)
+	if err == nil && !reachable {
+		return changedMeanwhile(name)
+	}
+	return err
+}
+
 func expectItem(root *os.Root, name string, want item) error {
 	found, err := readItem(root, name)
 	if err == nil && !found.matches(want) {
@@ -214,7 +232,9 @@ func changedMeanwhile(name string) error {
 }
 
 // end makes the work tree's state final.
-func (j *journal) end() error {
+func (j *journal) end(record applyRecord) error {
+	// A file that a scanner holds open is no reason to undo the apply, and Git ignores it.
+	_ = j.clearLitter(record)
 	if err := os.Remove(j.path(journalRecord)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -80,8 +80,8 @@ func readItem(root *os.Root, name string) (item, error) {
 	return found, err
 }
 
-// copyItem makes a new file or link, and syncs a file.
-func copyItem(what item, from *os.Root, name string, to *os.Root, newName string) error {
+// copyItem makes a new file or link.
+func copyItem(what item, from *os.Root, name string, to *os.Root, newName string, sync bool) error {
 	if what.Kind == linkItem {
 		target, err := from.Readlink(name)
 		if err != nil {
@@ -100,7 +100,10 @@ func copyItem(what item, from *os.Root, name string, to *os.Root, newName string
 	}
 	_, err = io.Copy(file, source)
 	_ = file.Chmod(what.Permissions) // A file system that has no permissions may refuse.
-	return errors.Join(err, file.Sync(), file.Close())
+	if sync {
+		err = errors.Join(err, file.Sync())
+	}
+	return errors.Join(err, file.Close())
 }
 
 // syncFolders makes the names of the steps' paths survive a power loss, where the

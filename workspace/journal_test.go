@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -129,16 +128,17 @@ func TestApplyStopsAtAFileEditedBetweenSteps(t *testing.T) {
 	same(t, "files", d.sh("git status --short; cat run"), "M run\nmine")
 }
 
-func TestRollbackKeepsLaterEdits(t *testing.T) {
+func TestRecoverLeavesEverythingAfterAnEdit(t *testing.T) {
 	d := variedPatch(t)
 	same(t, "killed", d.crashAt(variedSteps+1), true)
 	d.sh("echo mine >a.txt; echo mine >bin; echo mine >file/new; mkdir elsewhere; ln -s elsewhere gone")
+	status := d.sh("git status --short -uall")
 	err := d.open().Recover(t.Context(), d.Journal)
 	kept := d.sh("echo " + d.Journal + "/kept-*")
 	refused(t, err, contract.ApplyConflict, kept)
 	refused(t, err, contract.ApplyConflict, "a.txt")
 	same(t, "edits", d.sh("cat a.txt bin file/new; ls elsewhere"), "mine\nmine\nmine")
-	same(t, "status", strings.Fields(d.sh("git status --short -uall | cut -c4-")), []string{"a.txt", "file", "gone/y", "bin", "file/new", "gone"})
+	same(t, "status", d.sh("git status --short -uall"), status)
 	same(t, "copies", d.in(kept).sh("cat a.txt file gone/y"), d.sh("seq 20; echo f; echo y"))
 	d.untouched(func() { must(t, d.r.Recover(t.Context(), d.Journal)) })
 }

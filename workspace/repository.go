@@ -34,8 +34,9 @@ type OpenOptions struct {
 	MaxDiff int
 }
 
-// Repository reads a user's repository. Only Apply and Recover write to its work
-// tree, and nothing writes to its .git. Its methods are safe for concurrent use.
+// Repository reads a user's repository. Only ApplyChange and RecoverApply write to
+// its work tree, and only ApplyChange and CommitOnBranch to its .git. Its methods
+// are safe for concurrent use.
 type Repository struct {
 	layout
 	// user has the user's ignore rules, filters and line ends, but our object
@@ -46,6 +47,8 @@ type Repository struct {
 	bare          git
 	objects, temp string
 	maxDiff       int
+	// identity is what the environment says about who commits.
+	identity security.Env
 }
 
 // layout is where a repository keeps things. Paths are absolute.
@@ -60,7 +63,7 @@ func Open(ctx context.Context, options OpenOptions) (*Repository, error) {
 	if user.path == "" {
 		return nil, noGit()
 	}
-	r := &Repository{maxDiff: cmp.Or(options.MaxDiff, defaultMaxDiff)}
+	r := &Repository{maxDiff: cmp.Or(options.MaxDiff, defaultMaxDiff), identity: options.Env.Only("GIT_AUTHOR_*", "GIT_COMMITTER_*")}
 	err := together(func() error {
 		_, err := checkVersion(ctx, user)
 		return err
@@ -150,13 +153,16 @@ func (r *Repository) makeFolders(options OpenOptions) (err error) {
 	if r.temp, err = filepath.Abs(options.Temp); err != nil {
 		return err
 	}
-	bare := filepath.Join(r.temp, "bare")
-	config := "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectFormat = " + r.objectFormat + "\n"
+	return errors.Join(borrowObjects(r.objects, r.store), r.makeBare(filepath.Join(r.temp, "bare")))
+}
+
+// makeBare writes a Git directory that has no configuration to speak of.
+func (l layout) makeBare(dir string) error {
+	config := "[core]\nrepositoryformatversion = 1\nbare = true\n[extensions]\nobjectFormat = " + l.objectFormat + "\n"
 	return errors.Join(
-		borrowObjects(r.objects, r.store),
-		os.MkdirAll(filepath.Join(bare, "refs"), 0o700),
-		writeFile(filepath.Join(bare, "HEAD"), unbornHead+"\n"),
-		writeFile(filepath.Join(bare, "config"), config),
+		os.MkdirAll(filepath.Join(dir, "refs"), 0o700),
+		writeFile(filepath.Join(dir, "HEAD"), unbornHead+"\n"),
+		writeFile(filepath.Join(dir, "config"), config),
 	)
 }
 
