@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"coagent8/internal/contract"
+	"coagent8/internal/debuglog"
 	"coagent8/storage"
 )
 
@@ -93,7 +94,7 @@ func (p *Probes) get(ctx context.Context, backend Backend, cli CLI, refresh bool
 	}
 	running := p.flights[key]
 	if running == nil {
-		running = p.start(key, backend, cli)
+		running = p.start(ctx, key, backend, cli)
 	}
 	running.waiters++
 	p.mu.Unlock()
@@ -121,10 +122,11 @@ func (p *Probes) lookup(key string) (cachedProbe, bool) {
 	return cached, cached.fresh()
 }
 
-// start needs p.mu.
-func (p *Probes) start(key string, backend Backend, cli CLI) *flight {
+// start needs p.mu. The probe may outlast its first caller, whose debug log it uses.
+func (p *Probes) start(first context.Context, key string, backend Backend, cli CLI) *flight {
 	traits := backend.Traits()
-	ctx, stop := context.WithTimeoutCause(context.Background(), probeTimeout, contract.Errorf(contract.Timeout,
+	ctx := debuglog.Part(context.WithoutCancel(first), "probe of "+traits.ID)
+	ctx, stop := context.WithTimeoutCause(ctx, probeTimeout, contract.Errorf(contract.Timeout,
 		"%s did not report its version and sign-in within %s. Run %s in a terminal to see what it waits for.", traits.Title, probeTimeout, cli.Path))
 	running := &flight{stop: stop, done: make(chan struct{})}
 	p.flights[key] = running

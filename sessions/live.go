@@ -63,6 +63,7 @@ func (l *Lease) BeginRun(model, effort string, cancel func()) *Log {
 	log.flush()
 	go func() {
 		defer close(log.done)
+		defer contract.Recover(&log.liveErr)
 		ticker := time.NewTicker(flushInterval)
 		defer ticker.Stop()
 		for {

@@ -57,8 +57,8 @@ func (b backend) start(ctx context.Context, cli backends.CLI, options wire.Optio
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	options.Title = b.title()
-	conn, err := wire.Start(cli, options)
+	options.Title, options.Private = b.title(), b.arguments
+	conn, err := wire.Start(ctx, cli, options)
 	return &client{backend: b, conn: conn}, err
 }
 
@@ -67,6 +67,8 @@ func (c *client) initialize(ctx context.Context) error {
 	waiting, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	go func() {
+		var bug error // The wait then lasts as long as the call.
+		defer contract.Recover(&bug)
 		for waiting.Err() == nil {
 			select {
 			case <-waiting.Done():

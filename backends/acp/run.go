@@ -130,7 +130,10 @@ func (c *client) prompt(ctx context.Context, text string, reply *backends.Reply)
 	if err := c.call(ctx, sdk.AgentMethodSessionPrompt, request, &response); err != nil {
 		return c.explain(err, "finish the turn")
 	}
-	response.addTo(reply)
+	if response.addTo(reply); reply.Model == routedModel {
+		reply.Model = ""
+	}
+	c.progress.turn.Report(reply.Model, reply.Usage)
 	if response.StopReason == sdk.StopReasonCancelled && c.progress.refused != "" {
 		return nil // That is how some agents end at a refusal.
 	}

@@ -86,8 +86,16 @@ func (o printed) failure(command string) error {
 func (p prober) identify(ctx context.Context) (backends.Probe, error) {
 	var version, help printed
 	var queries errgroup.Group
-	queries.Go(func() (err error) { version, err = p.query(ctx, "--version"); return err })
-	queries.Go(func() (err error) { help, err = p.query(ctx, "--help"); return err })
+	queries.Go(func() (err error) {
+		defer contract.Recover(&err)
+		version, err = p.query(ctx, "--version")
+		return err
+	})
+	queries.Go(func() (err error) {
+		defer contract.Recover(&err)
+		help, err = p.query(ctx, "--help")
+		return err
+	})
 	if err := queries.Wait(); err != nil {
 		return backends.Probe{}, err
 	}

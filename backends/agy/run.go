@@ -97,7 +97,7 @@ func (r *runner) exchange(ctx context.Context, prompt string) (refused string, e
 	if r.expected != "" {
 		args = append(slices.Clip(args), "--conversation", r.expected)
 	}
-	conn, err := wire.Start(r.cli, wire.Options{Args: args, Dir: r.turn.Dir, Hold: r.turn.Hold, Title: title})
+	conn, err := wire.Start(ctx, r.cli, wire.Options{Args: args, Dir: r.turn.Dir, Hold: r.turn.Hold, Title: title})
 	if err != nil {
 		return "", err
 	}

@@ -12,8 +12,9 @@ import (
 
 // A stream folds agy's output into one turn's events and reply.
 type stream struct {
-	dir  string
-	emit func(contract.Event)
+	dir   string
+	emit  func(contract.Event)
+	spent func(model string, total *contract.Usage)
 	// hasSchema says that a structured value was asked for.
 	hasSchema bool
 
@@ -42,7 +43,7 @@ type progress struct {
 }
 
 func newStream(turn backends.Turn) *stream {
-	s := &stream{dir: turn.Dir, emit: turn.Emit, hasSchema: len(turn.Schema) > 0, text: wire.Answer{Emit: turn.Emit}}
+	s := &stream{dir: turn.Dir, emit: turn.Emit, spent: turn.Report, hasSchema: len(turn.Schema) > 0, text: wire.Answer{Emit: turn.Emit}}
 	s.expected = turn.Resume
 	return s
 }
@@ -102,6 +103,7 @@ func (s *stream) takeStep(st step) error {
 		// A subagent's requests are spent by this turn too.
 		total := cmp.Or(s.usage, &contract.Usage{}).Plus(st.Usage.usage())
 		s.usage = &total
+		s.spent(s.model, s.usage)
 	}
 	if st.Conversation != "" && st.Conversation != s.conversation {
 		return nil

@@ -61,7 +61,7 @@ func probe(ctx context.Context, cli backends.CLI) (backends.Probe, error) {
 		return backends.Probe{}, err
 	}
 	cli.Env = childEnvironment(cli.Env, nil).With("DISABLE_AUTOUPDATER", "1")
-	conn, err := wire.Start(cli, wire.Options{
+	conn, err := wire.Start(ctx, cli, wire.Options{
 		Args:  slices.Concat(streamArgs(), readOnly().args(), settingsArgs, []string{"--no-session-persistence"}),
 		Dir:   dir,
 		Title: title,

@@ -20,7 +20,7 @@ const (
 	loginRetryLimitMS = 3000
 )
 
-// progress is the state of one turn. It does no I/O.
+// progress is the state of one turn. It does no I/O of its own.
 type progress struct {
 	turn     backends.Turn
 	profile  profile
@@ -28,9 +28,10 @@ type progress struct {
 
 	reply backends.Reply
 	// answer is all that the model said, and closing its last message.
-	answer  wire.Answer
-	closing closingMessage
-	cause   failure
+	answer   wire.Answer
+	closing  closingMessage
+	cause    failure
+	requests requests
 	// attempt is the input of the latest call of structuredTool.
 	attempt json.RawMessage
 
@@ -49,6 +50,7 @@ func newProgress(turn backends.Turn, allowed profile) *progress {
 
 // observe takes the next event. An error ends the turn.
 func (p *progress) observe(e *event) error {
+	p.meter(e)
 	switch {
 	case e.Type == "system":
 		return p.system(e)
@@ -181,7 +183,6 @@ func (p *progress) isResult(e *event) bool {
 
 func (p *progress) finish(result *event) error {
 	p.ended = true
-	p.countUsage(result.Usage)
 	for _, denial := range result.Denials {
 		p.warn("Claude Code was kept from " + describeTool(denial.Tool, denial.Input, p.turn.Dir) +
 			", which the profile or one of your own rules forbids.")
@@ -211,19 +212,6 @@ func (p *progress) finish(result *event) error {
 		return p.answer.Complete(result.Result)
 	}
 	return nil
-}
-
-func (p *progress) countUsage(counted tokenUsage) {
-	// An interrupted or refused request is reported as zero, whatever it cost.
-	if counted == (tokenUsage{}) {
-		return
-	}
-	p.reply.Usage = &contract.Usage{
-		Input:      counted.Input + counted.CacheRead + counted.CacheWrite,
-		Cached:     counted.CacheRead,
-		CacheWrite: counted.CacheWrite,
-		Output:     counted.Output,
-	}
 }
 
 func (p *progress) activity(text string) {

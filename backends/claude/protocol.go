@@ -139,13 +139,17 @@ type streamEvent struct {
 		Text       string `json:"text"`
 		StopReason string `json:"stop_reason"`
 	} `json:"delta"`
+	// Message is in message_start, and Usage in message_delta.
+	Message modelMessage `json:"message"`
+	Usage   tokenUsage   `json:"usage"`
 }
 
 type modelMessage struct {
-	ID         string  `json:"id"`
-	Model      string  `json:"model"`
-	StopReason string  `json:"stop_reason"`
-	Content    []block `json:"content"`
+	ID         string     `json:"id"`
+	Model      string     `json:"model"`
+	StopReason string     `json:"stop_reason"`
+	Content    []block    `json:"content"`
+	Usage      tokenUsage `json:"usage"`
 }
 
 type block struct {
@@ -162,7 +166,7 @@ type toolInput struct {
 	Command  string `json:"command"`
 }
 
-// tokenUsage is the turn's own. The result's other counts are cumulative.
+// tokenUsage is one request's or, in a result, the turn's own. The result's other counts are cumulative.
 type tokenUsage struct {
 	Input      int64 `json:"input_tokens"`
 	CacheRead  int64 `json:"cache_read_input_tokens"`

@@ -24,7 +24,7 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 	if allowed.sandbox != nil {
 		defer allowed.sandbox.remove()
 	}
-	conn, err := start(cli, turn, allowed)
+	conn, err := start(ctx, cli, turn, allowed)
 	if err != nil {
 		return backends.Reply{}, err
 	}
@@ -52,7 +52,7 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 	return progress.reply, err
 }
 
-func start(cli backends.CLI, turn backends.Turn, allowed profile) (*wire.Conn, error) {
+func start(ctx context.Context, cli backends.CLI, turn backends.Turn, allowed profile) (*wire.Conn, error) {
 	choices, err := choiceArgs(turn)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func start(cli backends.CLI, turn backends.Turn, allowed profile) (*wire.Conn, e
 		return nil, err
 	}
 	cli.Env = childEnvironment(cli.Env, overrides)
-	return wire.Start(cli, wire.Options{
+	return wire.Start(ctx, cli, wire.Options{
 		Args:  slices.Concat(streamArgs(), []string{"--include-partial-messages"}, allowed.args(), settingsArgs, choices),
 		Dir:   turn.Dir,
 		Hold:  turn.Hold,
@@ -143,8 +143,7 @@ func interruptTurn(ctx context.Context, conn *wire.Conn, progress *progress) {
 		if err != nil {
 			return
 		}
-		if progress.isResult(e) {
-			progress.countUsage(e.Usage)
+		if progress.meter(e); progress.isResult(e) {
 			return
 		}
 	}

@@ -55,8 +55,8 @@ type client struct {
 
 // connect starts an app-server and greets it. Codex takes requests in order, so
 // more may follow before the greeting is answered.
-func connect(cli backends.CLI, dir, hold string) (*client, error) {
-	conn, err := wire.Start(cli, wire.Options{
+func connect(ctx context.Context, cli backends.CLI, dir, hold string) (*client, error) {
+	conn, err := wire.Start(ctx, cli, wire.Options{
 		// Plugins are refreshed over the network at start-up, before any thread's
 		// configuration applies. Unlike --disable, -c tolerates an unknown name.
 		Args: []string{"app-server", "-c", "features.plugins=false"},

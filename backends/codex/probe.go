@@ -44,7 +44,7 @@ func (backend) Probe(ctx context.Context, cli backends.CLI) (backends.Probe, err
 
 func probe(ctx context.Context, cli backends.CLI) (found backends.Probe, config settings, err error) {
 	dir := os.TempDir()
-	c, err := connect(cli, dir, "")
+	c, err := connect(ctx, cli, dir, "")
 	if err != nil {
 		return found, config, err
 	}

@@ -46,6 +46,7 @@ type progress struct {
 	final string
 
 	meter     meter
+	spent     func(model string, total *contract.Usage)
 	quota     *contract.Quota
 	warnings  []string
 	commandOK bool
@@ -130,6 +131,9 @@ func (p *progress) turnCompleted(n notice) error {
 func (p *progress) usageUpdated(n notice) error {
 	if p.turn != "" && n.TurnID == p.turn {
 		p.meter.thisTurn(n.TokenUsage)
+		if p.spent != nil {
+			p.spent(p.model, p.meter.usage)
+		}
 	} else {
 		p.meter.earlierTurn(n.TokenUsage)
 	}

@@ -48,12 +48,12 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 	}
 	// The process starts outside the workspace, whose configuration it would
 	// load before any thread could distrust it.
-	c, err := connect(cli, turn.Scratch, turn.Hold)
+	c, err := connect(ctx, cli, turn.Scratch, turn.Hold)
 	if err != nil {
 		return backends.Reply{}, err
 	}
 	r := &run{client: c, turn: turn, progress: newProgress(turn.Emit)}
-	c.notified = r.progress.notified
+	c.notified, r.progress.spent = r.progress.notified, turn.Report
 	if err = r.openThread(ctx, cli); err == nil {
 		err = r.converse(ctx)
 	}

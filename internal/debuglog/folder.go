@@ -29,7 +29,7 @@ func Open(folder, name string) *Log {
 		return nil
 	}
 	prune(folder, filepath.Base(file.Name()))
-	return &Log{path: file.Name(), file: file}
+	return &Log{path: file.Name(), file: file, hidden: map[string]bool{}}
 }
 
 // prune goes by the last write, so that a long call's log outlives short ones.

@@ -36,6 +36,8 @@ type Log struct {
 	reached int
 	// parts counts the uses of Part.
 	parts int
+	// hidden are values known to be secret, whatever their shape.
+	hidden map[string]bool
 }
 
 // Path names the file, or is "" if there is none.
@@ -58,7 +60,7 @@ func (l *Log) Close() {
 
 // write adds an entry if the file then stays within limit.
 func (l *Log) write(limit int, entry string) {
-	entry = strings.ReplaceAll(strings.TrimSpace(clip(entry, maxEntryBytes)), "\n", "\n\t")
+	entry = strings.ReplaceAll(strings.TrimSpace(l.clean(entry, maxEntryBytes)), "\n", "\n\t")
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if limit <= l.reached {

@@ -43,3 +43,9 @@ func TestLiveRateLimitCoolsABackendForEveryProcess(t *testing.T) {
 		coolsForOtherProcesses(t, world.Live(t, realCLIs...), cli, otherThan(cli), reply{UsageLimit: true})
 	})
 }
+
+func TestLiveFinishedRequestsCountOnceHoweverATurnEnds(t *testing.T) {
+	forEach(t, realCLIs, func(t *testing.T, cli string) {
+		countsWhatFinished(t, func(t *testing.T) *world.World { return world.Live(t, cli) })
+	})
+}

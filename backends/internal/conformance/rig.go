@@ -129,9 +129,14 @@ func (r *rig) run(ctx context.Context, t *testing.T, turn backends.Turn) outcome
 			watch(event)
 		}
 	}
+	var reported *contract.Usage
+	turn.Spent = func(_ string, total contract.Usage) { reported = &total }
 	out.Reply, out.err = r.Backend.Run(ctx, cli, turn)
 	returned.Store(true)
 
+	if out.Usage != nil || reported != nil {
+		out.wantUsage(t, *cmp.Or(reported, new(contract.Usage)))
+	}
 	if errors.Is(out.err, errHung) {
 		t.Fatalf("Run: %v; events: %.200v", out.err, out.events)
 	}

@@ -24,6 +24,7 @@ func turnChecks() []check {
 		{"prompt like a flag", promptArrives("--version")},
 		{"prompt like a command", promptArrives("/clear")},
 		{"prompt like a file mention", fileMentionStaysText},
+		{"debug log", debugLogHasTrafficAndNoSecret},
 		{"answer about rate limits", answerIsNeverClassified},
 	}
 }

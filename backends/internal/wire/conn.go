@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -13,7 +14,9 @@ import (
 
 	"coagent8/backends"
 	"coagent8/internal/contract"
+	"coagent8/internal/debuglog"
 	"coagent8/internal/proc"
+	"coagent8/security"
 )
 
 const (
@@ -22,8 +25,10 @@ const (
 	// exitWait is how long a CLI that has answered gets to save its
 	// conversation and leave by itself.
 	exitWait = time.Second
-	// stderrExcerpt bounds what an error message quotes, in bytes.
+	// stderrExcerpt bounds what an error message quotes, and stderrLogged what the
+	// debug log keeps, in bytes.
 	stderrExcerpt = 1000
+	stderrLogged  = 3500
 )
 
 // Options says how to start a CLI.
@@ -34,6 +39,8 @@ type Options struct {
 	Dir, Hold string
 	// Title names the CLI in errors.
 	Title string
+	// Private are those of Args that the user wrote, for debuglog.Command.
+	Private []string
 }
 
 // Conn is a running CLI. Its owner must call Finish or Abort; only the first
@@ -48,13 +55,18 @@ type Conn struct {
 	// unwanted is closed once nobody will call Next again.
 	unwanted chan struct{}
 	ending   sync.Once
+	traffic  *debuglog.Traffic
+	// bug is a panic of the reader's. It is set before lines is closed.
+	bug error
 }
 
-// Start starts the CLI in a contained process.
-func Start(cli backends.CLI, options Options) (*Conn, error) {
+// Start starts the CLI in a contained process. The context only brings the debug log.
+func Start(ctx context.Context, cli backends.CLI, options Options) (*Conn, error) {
+	args := slices.Concat(cli.Args, options.Args)
+	traffic := debuglog.Start(ctx, debuglog.Command{Path: cli.Path, Dir: options.Dir, Args: args, Env: cli.Env, Private: options.Private})
 	process, err := proc.Start(proc.Spec{
 		Path: cli.Path,
-		Args: slices.Concat(cli.Args, options.Args),
+		Args: args,
 		Dir:  options.Dir,
 		Env:  cli.Env,
 		Hold: options.Hold,
@@ -70,7 +82,9 @@ func Start(cli backends.CLI, options Options) (*Conn, error) {
 		output:   newLineReader(process.Stdout, maxLine),
 		lines:    make(chan Line),
 		unwanted: make(chan struct{}),
+		traffic:  traffic,
 	}
+	c.input.traffic, c.output.traffic = traffic, traffic
 	// Both goroutines end when the process's pipes close.
 	go c.input.deliver(process.Stdin)
 	go c.read()
@@ -81,6 +95,7 @@ func Start(cli backends.CLI, options Options) (*Conn, error) {
 // CLI from leaving.
 func (c *Conn) read() {
 	defer close(c.lines)
+	defer contract.Recover(&c.bug)
 	for {
 		line, err := c.output.next()
 		if err != nil {
@@ -107,7 +122,7 @@ func (c *Conn) Next(ctx context.Context) (Line, error) {
 		select {
 		case line, open := <-c.lines:
 			if !open {
-				return Line{}, io.EOF
+				return Line{}, cmp.Or(c.bug, io.EOF)
 			}
 			return line, nil
 		case <-ctx.Done():
@@ -152,6 +167,9 @@ func (c *Conn) end(deadline time.Time, patience time.Duration) {
 		c.process.Stop(max(time.Until(deadline)/2, 0))
 	}
 	c.process.Close()
+	if c.traffic != nil {
+		c.traffic.Ended(c.Exit().String(), lastLines(security.Clean(c.Stderr()), stderrLogged))
+	}
 }
 
 func (c *Conn) exitsWithin(wait time.Duration) bool {

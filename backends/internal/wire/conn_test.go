@@ -51,7 +51,7 @@ func start(t *testing.T, role string) *Conn {
 		t.Fatal(err)
 	}
 	env := security.Env{"WIRE_ROLE=" + role, "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + t.TempDir()}
-	conn, err := Start(backends.CLI{Path: self, Env: env}, Options{Title: "Example"})
+	conn, err := Start(t.Context(), backends.CLI{Path: self, Env: env}, Options{Title: "Example"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -149,7 +149,7 @@ func TestDiedSaysHowAndWhy(t *testing.T) {
 
 func TestStartNamesTheCLIThatFailed(t *testing.T) {
 	t.Parallel()
-	_, err := Start(backends.CLI{Path: filepath.Join(t.TempDir(), "missing")}, Options{Title: "Example"})
+	_, err := Start(t.Context(), backends.CLI{Path: filepath.Join(t.TempDir(), "missing")}, Options{Title: "Example"})
 	if !contract.HasCode(err, contract.ProcessError) || !strings.Contains(err.Error(), "Example could not be started") {
 		t.Error(err)
 	}

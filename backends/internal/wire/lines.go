@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"coagent8/internal/contract"
+	"coagent8/internal/debuglog"
 )
 
 const (
@@ -70,7 +71,8 @@ type lineReader struct {
 	source *bufio.Reader
 	limit  int
 	// stray is the first line of text that was skipped.
-	stray atomic.Pointer[string]
+	stray   atomic.Pointer[string]
+	traffic *debuglog.Traffic
 }
 
 func newLineReader(source io.Reader, limit int) *lineReader {
@@ -82,8 +84,10 @@ func (r *lineReader) next() (Line, error) {
 		line, err := r.anyLine()
 		line.Data = bytes.TrimSpace(bytes.TrimPrefix(line.Data, []byte("\uFEFF")))
 		if bytes.HasPrefix(line.Data, []byte("{")) && (line.Cut || json.Valid(line.Data)) {
+			r.traffic.Received(line.Data)
 			return line, nil
 		}
+		r.traffic.Skipped(line.Data)
 		if len(line.Data) > 0 && r.stray.Load() == nil {
 			r.stray.Store(new(Excerpt(string(line.Data))))
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"coagent8/internal/contract"
+	"coagent8/internal/debuglog"
 )
 
 // outbox holds the lines that a CLI has yet to read, so that a full pipe never
@@ -16,6 +17,7 @@ type outbox struct {
 	changed sync.Cond
 	pending []byte
 	closed  bool
+	traffic *debuglog.Traffic
 }
 
 func newOutbox() *outbox {
@@ -34,6 +36,7 @@ func (o *outbox) add(v any) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if !o.closed {
+		o.traffic.Sent(line.Bytes())
 		o.pending = append(o.pending, line.Bytes()...)
 		o.changed.Signal()
 	}
@@ -62,11 +65,13 @@ func (o *outbox) take() []byte {
 // deliver writes to stdin until either side closes. It reports no error: why a
 // CLI stopped reading shows better in its output and exit status.
 func (o *outbox) deliver(stdin io.WriteCloser) {
+	var bug error
+	defer contract.Recover(&bug)
+	defer stdin.Close()
 	for lines := o.take(); len(lines) > 0; lines = o.take() {
 		if _, err := stdin.Write(lines); err != nil {
 			o.close()
 			break
 		}
 	}
-	_ = stdin.Close()
 }
