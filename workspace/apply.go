@@ -138,8 +138,11 @@ func (a *application) write(ctx context.Context, present, merged string) (applie
 		change, err = a.Diff(ctx, present, merged)
 		return err
 	})
-	if err != nil || len(steps) == 0 {
-		return Applied{}, err
+	if err != nil {
+		return Applied{}, notApplied(ctx, err)
+	}
+	if len(steps) == 0 {
+		return Applied{}, nil
 	}
 	touched := map[string]bool{}
 	for _, step := range steps {
@@ -179,10 +182,7 @@ func (a *application) rendered() string { return filepath.Join(a.scratch, "files
 
 // render writes the new files aside, with the user's filters and line ends.
 func (a *application) render(ctx context.Context, merged string, updates []update) error {
-	// A sparse checkout would pass over files outside its cone, and their attributes.
-	const settings = "GIT_CONFIG_PARAMETERS"
-	a.wanted = a.user.with("GIT_INDEX_FILE", filepath.Join(a.scratch, "index")).
-		with(settings, strings.TrimSpace(a.user.env.Get(settings)+" 'core.sparseCheckout=false' 'index.sparse=false'"))
+	a.wanted = a.user.with("GIT_INDEX_FILE", filepath.Join(a.scratch, "index")).dense()
 	if _, err := a.wanted.run(ctx, "read-tree", merged); err != nil {
 		return err
 	}
@@ -198,9 +198,14 @@ func (a *application) render(ctx context.Context, merged string, updates []updat
 	} else {
 		args = append(args, "--prefix="+filepath.ToSlash(a.rendered())+"/")
 	}
-	_, err := writer.execute(ctx, proc.RunOptions{Stdin: nulTerminated(paths)}, args)
-	return err
+	if _, err := writer.withoutLFS().execute(ctx, proc.RunOptions{Stdin: nulTerminated(paths)}, args); err != nil {
+		return err
+	}
+	return a.fillPointers(ctx, writer, a.rendered(), filesToWrite(updates))
 }
+
+// dense turns off a sparse checkout, which would pass over files outside its cone, and their attributes.
+func (g git) dense() git { return g.configured("core.sparseCheckout=false", "index.sparse=false") }
 
 // checkPinned makes sure that what is about to be replaced is what was merged.
 // It runs after the plan has read those files, so no edit can fall in between.

@@ -61,7 +61,7 @@ func (r *Repository) merge(ctx context.Context, base, users, patched string) (me
 		}
 	}
 	// A new file stays where the patch puts it, even if its neighbours have moved.
-	output, err := r.bare.with("GIT_DIR", gitDir).with("GIT_CONFIG_PARAMETERS", "'merge.directoryRenames=false'").
+	output, err := r.bare.with("GIT_DIR", gitDir).configured("merge.directoryRenames=false").
 		run(ctx, "merge-tree", "--write-tree", "-z", "--no-messages", usersSide, patchSide)
 	fields := nulSeparated(output)
 	if err != nil && (!matchedNothing(err) || len(fields) < 2) {
@@ -134,6 +134,17 @@ func isWorkTreePath(name string) bool {
 	clean, ok := treePath(name)
 	return ok && clean == name && filepath.IsLocal(name) &&
 		!slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(part string) bool { return strings.EqualFold(part, ".git") })
+}
+
+// filesToWrite has the regular files among them.
+func filesToWrite(updates []update) listing {
+	files := listing{}
+	for _, u := range updates {
+		if file := (stored{u.newMode, u.newID}); file.isFile() {
+			files[u.path] = file
+		}
+	}
+	return files
 }
 
 func pathsToWrite(updates []update) (paths []string) {

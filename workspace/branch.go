@@ -30,13 +30,20 @@ func (r *Repository) CommitOnBranch(ctx context.Context, base, tree, name, messa
 		return "", err
 	}
 	head := found[0]
-	merged, err := r.fitOnto(ctx, base, tree, cmp.Or(head.tree, r.emptyTree()))
+	merged, updates, err := r.fitOnto(ctx, base, tree, cmp.Or(head.tree, r.emptyTree()))
 	if err != nil {
 		return "", err
 	}
 	author := r.user
 	author.env = slices.Concat(author.env, r.identity)
 	if commit, err = author.commit(ctx, merged, head.id, message); err != nil {
+		return "", err
+	}
+	pointers, err := r.pointersAmong(ctx, filesToWrite(updates))
+	for _, p := range pointers {
+		err = cmp.Or(err, p.copyBetween(r.ownLFS(), r.usersLFS()))
+	}
+	if err != nil {
 		return "", err
 	}
 	theirs := author
@@ -88,19 +95,19 @@ func (r *Repository) checkNewBranch(ctx context.Context, name string) error {
 }
 
 // fitOnto returns the tree head with the change made to it.
-func (r *Repository) fitOnto(ctx context.Context, base, tree, head string) (string, error) {
+func (r *Repository) fitOnto(ctx context.Context, base, tree, head string) (string, []update, error) {
 	result, err := r.merge(ctx, base, head, tree)
 	switch {
 	case err != nil:
-		return "", err
+		return "", nil, err
 	case len(result.conflicts) > 0:
-		return "", contract.Errorf(contract.ApplyConflict, "No branch was made. The patch does not fit HEAD: %s. "+
+		return "", nil, contract.Errorf(contract.ApplyConflict, "No branch was made. The patch does not fit HEAD: %s. "+
 			"If it builds on uncommitted work, commit that first, or apply the patch to the work tree.", listPaths(result.paths()))
 	case result.tree == head:
-		return "", contract.Errorf(contract.ApplyConflict, "No branch was made. The patch changes nothing in HEAD, so there is nothing to commit.")
+		return "", nil, contract.Errorf(contract.ApplyConflict, "No branch was made. The patch changes nothing in HEAD, so there is nothing to commit.")
 	}
-	_, err = r.listUpdates(ctx, head, result.tree)
-	return result.tree, err
+	updates, err := r.listUpdates(ctx, head, result.tree)
+	return result.tree, updates, err
 }
 
 func (g git) commit(ctx context.Context, tree, parent, message string) (string, error) {

@@ -49,6 +49,20 @@ func (g git) with(name, value string) git {
 	return g
 }
 
+// configured adds settings, each as key=value, that outrank the user's.
+func (g git) configured(settings ...string) git {
+	const variable = "GIT_CONFIG_PARAMETERS"
+	return g.with(variable, strings.TrimSpace(g.env.Get(variable)+" "+quoteSettings(settings)))
+}
+
+func quoteSettings(settings []string) string {
+	quoted := make([]string, len(settings))
+	for i, setting := range settings {
+		quoted[i] = "'" + strings.ReplaceAll(setting, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}
+
 // isolated moves to a Git directory of ours, where none of the user's
 // configuration or attributes apply.
 func (g git) isolated(gitDir string) git {
@@ -81,6 +95,11 @@ func (f *gitFailure) Unwrap() error {
 }
 
 func (g git) execute(ctx context.Context, options proc.RunOptions, args []string) (string, error) {
+	output, err := g.capture(ctx, options, args)
+	return string(output.Stdout), err
+}
+
+func (g git) capture(ctx context.Context, options proc.RunOptions, args []string) (proc.Output, error) {
 	// Without these, even a temporary index fires hooks, writes into the user's
 	// .git, or dies on a line ending.
 	settings := []string{
@@ -95,7 +114,7 @@ func (g git) execute(ctx context.Context, options proc.RunOptions, args []string
 	case err == nil && output.Exit.Code != 0:
 		err = &gitFailure{command: args[0], stderr: output.Stderr, exit: output.Exit}
 	}
-	return string(output.Stdout), err
+	return output, err
 }
 
 // run returns a command's output. An exit other than 0 is a *gitFailure.

@@ -16,8 +16,7 @@ func (r *Repository) Preserve(ctx context.Context, tree string) error {
 	if err := r.checkTrees(tree); err != nil {
 		return err
 	}
-	// Each preserved tree has an empty file here, made once its pack is whole.
-	marks, packs := filepath.Join(r.objects, "info", "preserved"), filepath.Join(r.objects, "pack")
+	marks, packs := r.preservedMarks(), filepath.Join(r.objects, "pack")
 	if err := errors.Join(os.MkdirAll(marks, 0o700), os.MkdirAll(packs, 0o700)); err != nil {
 		return err
 	}
@@ -35,9 +34,12 @@ func (r *Repository) Preserve(ctx context.Context, tree string) error {
 		}
 	}
 	_, err = r.bare.execute(ctx, proc.RunOptions{Stdin: strings.NewReader(strings.Join(revisions, "\n") + "\n"), MaxStdout: maxListing},
-		[]string{"pack-objects", "--quiet", "--revs", "--window=0", "--compression=0", "--non-empty", filepath.Join(packs, "pack")})
+		[]string{"pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", "--non-empty", filepath.Join(packs, "pack")})
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(marks, tree), nil, 0o600)
 }
+
+// preservedMarks has an empty file for each preserved tree, made once its pack is whole.
+func (r *Repository) preservedMarks() string { return filepath.Join(r.objects, "info", "preserved") }

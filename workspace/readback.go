@@ -166,10 +166,23 @@ func (s *survey) hashApart(ctx context.Context, names []string) (listing, error)
 			return nil, err
 		}
 	}
-	for _, name := range filtered {
-		hashers[name] = s.repository.user
+	var large []string
+	for name, filter := range filtered {
+		if filter == lfsFilter && !s.repository.lfs.extended && !s.sameContent[name] {
+			large = append(large, name)
+			delete(hashers, name)
+		} else {
+			hashers[name] = s.repository.user
+		}
+	}
+	pointers, err := s.hashLFS(ctx, large)
+	if err != nil {
+		return nil, err
 	}
 	hashed := listing{}
+	for i, name := range large {
+		hashed[name] = stored{s.modeOf(name), pointers[i]}
+	}
 	for _, name := range names {
 		id := s.tracked[name].id
 		if hasher, apart := hashers[name]; !s.sameContent[name] {

@@ -49,6 +49,7 @@ type Repository struct {
 	maxDiff       int
 	// identity is what the environment says about who commits.
 	identity security.Env
+	lfs      lfs
 }
 
 // layout is where a repository keeps things. Paths are absolute.
@@ -70,6 +71,9 @@ func Open(ctx context.Context, options OpenOptions) (*Repository, error) {
 	}, func() (err error) {
 		r.layout, err = locate(ctx, adoptHookDirectory(user, options))
 		return err
+	}, func() (err error) {
+		r.lfs, err = readLFS(ctx, adoptHookDirectory(user, options))
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -82,6 +86,9 @@ func Open(ctx context.Context, options OpenOptions) (*Repository, error) {
 	}
 	r.user = adoptHookDirectory(user, options).with("GIT_OBJECT_DIRECTORY", r.objects)
 	r.bare = r.user.isolated(filepath.Join(r.temp, "bare"))
+	if err := r.divertLFS(); err != nil {
+		return nil, fmt.Errorf("cannot make a folder for Git LFS: %w", err)
+	}
 	return r, nil
 }
 
@@ -143,14 +150,8 @@ func (l layout) hookIndex(env security.Env) string {
 	return ""
 }
 
-func (r *Repository) makeFolders(options OpenOptions) (err error) {
-	if options.Objects == "" || options.Temp == "" {
-		return errors.New("no folder was named")
-	}
-	if r.objects, err = filepath.Abs(options.Objects); err != nil {
-		return err
-	}
-	if r.temp, err = filepath.Abs(options.Temp); err != nil {
+func (r *Repository) makeFolders(options OpenOptions) error {
+	if err := r.nameFolders(options); err != nil {
 		return err
 	}
 	return errors.Join(borrowObjects(r.objects, r.store), r.makeBare(filepath.Join(r.temp, "bare")))

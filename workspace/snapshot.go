@@ -99,6 +99,12 @@ func (r *Repository) pinUncommitted(ctx context.Context, s *Snapshot) error {
 		if left, err = index.stage(ctx, status.edits); err != nil {
 			return err
 		}
+		for _, path := range status.unseen {
+			left.gaps = append(left.gaps, Gap{path, gapUnreadable})
+		}
+		if skipped := slices.Concat(left.unreadable, status.closed); len(skipped) > 0 {
+			s.warn("These cannot be read, and are left out: " + listPaths(skipped) + ". Change their permissions, or have Git ignore them.")
+		}
 		s.Tree, err = index.line(ctx, "write-tree")
 		return err
 	})
@@ -111,6 +117,7 @@ func (r *Repository) pinUncommitted(ctx context.Context, s *Snapshot) error {
 	s.InPlace, s.Change.Unread, s.Change.Files = true, left.gaps, append(s.Change.Files, left.omitted...)
 	sortFiles(s.Change.Files)
 	s.baseline.excused = left.paths()
+	maps.Copy(s.baseline.excused, setOf(left.unreadable))
 	return nil
 }
 

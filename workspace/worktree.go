@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"coagent8/internal/proc"
 )
 
 const (
@@ -38,6 +40,8 @@ type workStatus struct {
 	staged bool
 	// ignored is filled only if it was asked for.
 	ignored []string
+	// closed are the folders that Git could not list, and unseen the tracked files that it could not reach.
+	closed, unseen []string
 }
 
 func (s workStatus) conflicts() (paths []string) {
@@ -50,12 +54,14 @@ func (s workStatus) conflicts() (paths []string) {
 }
 
 func (g git) status(ctx context.Context, submodules string, options ...string) (workStatus, error) {
-	output, err := g.run(ctx, append([]string{"status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=" + submodules}, options...)...)
+	output, err := g.capture(ctx, proc.RunOptions{MaxStdout: maxListing},
+		append([]string{"status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=" + submodules}, options...))
 	if err != nil {
 		return workStatus{}, err
 	}
 	var status workStatus
-	for entry := range strings.SplitSeq(output, "\x00") {
+	status.noteRefusals(g.dir, output.Stderr)
+	for entry := range strings.SplitSeq(string(output.Stdout), "\x00") {
 		kind, rest, _ := strings.Cut(entry, " ")
 		switch kind {
 		case "?":
@@ -70,6 +76,18 @@ func (g git) status(ctx context.Context, submodules string, options ...string) (
 		}
 	}
 	return status, nil
+}
+
+// noteRefusals reads what Git was not allowed to see, which it tells in no other way.
+func (s *workStatus) noteRefusals(root, stderr string) {
+	for line := range strings.Lines(stderr) {
+		subject, refused := strings.CutSuffix(strings.TrimSpace(line), ": Permission denied")
+		if folder, ok := strings.CutPrefix(subject, "warning: could not open directory '"); refused && ok {
+			s.closed = append(s.closed, strings.TrimSuffix(folder, "'"))
+		} else if _, err := os.Lstat(filepath.Join(root, subject)); refused && os.IsPermission(err) {
+			s.unseen = append(s.unseen, subject)
+		}
+	}
 }
 
 // addTracked reads: two status letters, submodule state, modes, ids, path. The
@@ -107,6 +125,8 @@ func (s *workStatus) addTracked(entry string, unmerged bool) bool {
 type leftOut struct {
 	omitted []File
 	gaps    []Gap
+	// unreadable files that are tracked are gaps too. The user could not commit the others either.
+	unreadable []string
 }
 
 // stage brings the index up to the work tree. `add -A` would fail on some of
@@ -128,6 +148,13 @@ func (g git) stage(ctx context.Context, edits []edit) (leftOut, error) {
 		switch {
 		case e.status == Deleted || os.IsNotExist(err):
 			remove = append(remove, e.path)
+		case os.IsPermission(err), err == nil && info.Mode().IsRegular() && !mayRead(filepath.Join(g.dir, e.path)):
+			if left.unreadable = append(left.unreadable, e.path); e.status != Added {
+				left.gaps = append(left.gaps, Gap{e.path, gapUnreadable})
+			}
+			if e.unmerged {
+				remove = append(remove, e.path)
+			}
 		case err != nil:
 			return leftOut{}, err
 		case e.submodule:
@@ -149,6 +176,14 @@ func (g git) stage(ctx context.Context, edits []edit) (leftOut, error) {
 	}
 	// --remove covers a file that has gone since it was listed.
 	return left, g.updateIndex(ctx, add, "--add", "--remove", "--replace")
+}
+
+func mayRead(path string) bool {
+	file, err := os.Open(path)
+	if err == nil {
+		file.Close()
+	}
+	return !os.IsPermission(err)
 }
 
 // flagged lists the files that status does not look at, because they are marked
