@@ -125,21 +125,22 @@ func (j *journal) begin(ctx context.Context, record applyRecord) error {
 		return err
 	}
 	defer copies.Close()
-	bulk := syncsInBulk(copies, len(record.Steps))
+	bulk, made := syncsInBulk(copies, len(record.Steps)), map[string]bool{}
 	for _, step := range record.Steps {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if name := string(step.Path); step.Before.hasContent() {
-			if err := copies.MkdirAll(path.Dir(name), 0o700); err != nil {
+		if !step.Before.hasContent() {
+			continue
+		}
+		if folder := path.Dir(string(step.Path)); !made[folder] {
+			if err := copies.MkdirAll(folder, 0o700); err != nil {
 				return err
 			}
-			if err := copyItem(step.Before, j.work, name, copies, name, !bulk); err != nil {
-				return err
-			}
-			if err := expectItem(copies, name, step.Before); err != nil {
-				return err
-			}
+			made[folder] = true
+		}
+		if err := j.keepCopy(step, copies, bulk); err != nil {
+			return err
 		}
 	}
 	if bulk {
@@ -153,6 +154,19 @@ func (j *journal) begin(ctx context.Context, record applyRecord) error {
 	}
 	// A record that is too large to read would be no safeguard.
 	return storage.ReadRecord(j.path(journalRecord), &applyRecord{})
+}
+
+// keepCopy leaves the sync to its caller if bulk is set.
+func (j *journal) keepCopy(s step, copies *os.Root, bulk bool) error {
+	name := string(s.Path)
+	// A second name is as good, since a step never writes into a file and checks it first.
+	if bulk && os.Link(filepath.Join(j.work.Name(), name), filepath.Join(copies.Name(), name)) == nil {
+		return nil
+	}
+	if err := copyItem(s.Before, j.work, name, copies, name, !bulk); err != nil {
+		return err
+	}
+	return expectItem(copies, name, s.Before)
 }
 
 // advance returns how many steps it took.

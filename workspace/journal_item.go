@@ -75,7 +75,8 @@ func readItem(root *os.Root, name string) (item, error) {
 	}
 	defer file.Close()
 	sum := sha256.New()
-	_, err = io.Copy(sum, file)
+	// Most files are far smaller than the buffer that io.Copy would make for each.
+	_, err = io.CopyBuffer(sum, struct{ io.Reader }{file}, make([]byte, min(info.Size()+512, 256<<10)))
 	found.Kind, found.Sum = fileItem, hex.EncodeToString(sum.Sum(nil))
 	return found, err
 }

@@ -231,6 +231,12 @@ func (r *Repository) standsStill(ctx context.Context, j *journal, record applyRe
 func (j *journal) leave(record applyRecord, left []string) (Recovery, error) {
 	recovery, isLeft := Recovery{Left: left}, setOf(left)
 	if slices.ContainsFunc(record.Steps, func(s step) bool { return isLeft[string(s.Path)] && s.Before.hasContent() }) {
+		for _, s := range record.Steps {
+			// A hard link to a file that was never replaced has followed the user's edits.
+			if copied := filepath.Join(j.path(journalCopies), string(s.Path)); s.Before.Kind == fileItem && sameFile(copied, filepath.Join(j.work.Name(), string(s.Path))) {
+				_ = os.Remove(copied)
+			}
+		}
 		recovery.Copies = j.path(journalKept + record.ID)
 		if err := os.Rename(j.path(journalCopies), recovery.Copies); err != nil {
 			return Recovery{}, j.cannotRollBack(err)

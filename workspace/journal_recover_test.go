@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"coagent8/internal/contract"
 	"coagent8/storage"
 )
 
@@ -105,4 +106,51 @@ func TestApplyFinishesWhatRecoveryLeft(t *testing.T) {
 	same(t, "written", drifted(t)(applied.Written, err), "M f4, M f5")
 	same(t, "left", applied.Recovery.Left, []string{"f0", "f1", "f2", "f3"})
 	same(t, "moved", applied.Moved, false)
+}
+
+// So many files are synced at once, and their copies may be hard links.
+func TestALargeApplyIsWholeOrNotAtAll(t *testing.T) {
+	p := newProject(t)
+	p.sh("mkdir d; for i in $(seq 100 199); do echo $i >d/$i; done; ln -s 100 d/0; chmod 600 d/110; " + firstCommit)
+	d := p.pendingPatch("rm d/0 d/10?; for f in d/*; do echo new >>$f; done")
+	d.untouched(func() {
+		same(t, "killed", d.crashAt(50), true)
+		recovery, err := d.r.RecoverApply(t.Context(), d.Journal)
+		must(t, err)
+		same(t, "recovery", recovery, Recovery{RolledBack: true})
+	})
+	d.untouched(func() {
+		ctx := tripAt(t.Context(), d.Journal, 50, func() { d.sh("echo mine >>d/199") })
+		_, err := d.r.ApplyChange(ctx, d.ApplyOptions)
+		refused(t, err, contract.ApplyConflict, "being applied: d/199.")
+		same(t, "the edit", d.sh("cat d/199; echo 199 >d/199"), "199\nmine")
+	})
+	same(t, "killed", d.crashAt(50), true)
+	d.sh("echo new >>d/199")
+	recovery, err := d.r.RecoverApply(t.Context(), d.Journal)
+	must(t, err)
+	same(t, "copies", d.in(recovery.Copies).sh("cat d/110; ! grep -r new ."), "110")
+	_, err = d.r.ApplyChange(t.Context(), d.ApplyOptions)
+	must(t, err)
+	d.worker.sh("chmod 600 d/110")
+	same(t, "files", workFiles(p), workFiles(d.worker))
+}
+
+// A step cannot be renamed into place across a mount point, nor once its staged file is gone.
+func TestAStepThatCannotBeRenamedIsCopied(t *testing.T) {
+	p := newProject(t)
+	p.sh(firstCommit)
+	d := p.pendingPatch("echo w >a.txt; echo w >b.txt")
+	_, err := d.r.ApplyChange(tripAt(t.Context(), d.Journal, 1, func() { d.sh("rm -r .coagent8-stage-*") }), d.ApplyOptions)
+	must(t, err)
+	same(t, "files", workFiles(p), workFiles(d.worker))
+}
+
+func TestApplyWritesNothingBehindANewLink(t *testing.T) {
+	p := newProject(t)
+	p.sh("mkdir d other; echo x | tee d/x >other/x; " + firstCommit)
+	d := p.pendingPatch("echo w >d/new")
+	_, err := d.r.ApplyChange(tripAt(t.Context(), d.Journal, 1, func() { d.sh("rm -r d; ln -s other d") }), d.ApplyOptions)
+	refused(t, err, contract.ApplyConflict, "being applied: d/new.")
+	same(t, "files", d.sh("ls other"), "x")
 }

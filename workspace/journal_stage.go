@@ -62,8 +62,11 @@ func (j *journal) take(record applyRecord, i int, files *os.Root) error {
 	if !s.hasContent() {
 		return j.replace(record, name, s.Before, s.After, files)
 	}
-	if err := j.expectReachable(name); err != nil {
-		return err
+	// No item is also what lies behind a link.
+	if s.Before.Kind == noItem {
+		if err := j.expectReachable(name); err != nil {
+			return err
+		}
 	}
 	// As late as can be, since editors take no lock of ours.
 	if err := expectItem(j.work, name, s.Before); err != nil {
