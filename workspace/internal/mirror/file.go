@@ -31,7 +31,8 @@ func (c *copier) file(it item, source, present stamp.Stamp) error {
 	}
 	defer from.Close()
 	modified := source.ModTime()
-	var content io.Reader = from
+	// The limit spares the call that would find the end. A file that grows gets a new stamp.
+	content := io.LimitReader(from, source.Size)
 	if rewrite {
 		text, err := io.ReadAll(io.LimitReader(from, maxRewritten+1))
 		if err != nil {
@@ -48,7 +49,7 @@ func (c *copier) file(it item, source, present stamp.Stamp) error {
 	if err := vacate(it, present); err != nil {
 		return err
 	}
-	if rewrite || !clone(from, it.to) {
+	if rewrite || !clone(from, it.to.Path) {
 		to, err := open(it.to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, source.Mode.Perm())
 		if err != nil {
 			return err
@@ -61,10 +62,10 @@ func (c *copier) file(it item, source, present stamp.Stamp) error {
 	if c.Renew {
 		modified = time.Now()
 	}
-	if err := os.Chtimes(it.to, time.Time{}, modified); err != nil {
+	if err := setModified(it.to, modified); err != nil {
 		return err
 	}
-	written, err := stamp.Of(it.to)
+	written, err := it.to.Stamp()
 	c.Ledger.Add(origin, written)
 	return err
 }
@@ -80,7 +81,8 @@ func (c *copier) moveText(content []byte) []byte {
 // dependencies these are only what an installer writes, and so it is everywhere for
 // a folder such as /app, which any program may mention by chance.
 func (c *copier) mayNameFolder(it item) bool {
-	name, folder := path.Base(it.name), path.Base(path.Dir(it.name))
+	parent, name := path.Split(it.name)
+	folder := path.Base(parent)
 	return it.skip != nil && strings.Count(filepath.ToSlash(c.Move.From), "/") > 1 ||
 		slices.Contains([]string{".bin", "Scripts"}, folder) || folder == "bin" && !strings.Contains(it.name, "node_modules/") ||
 		slices.Contains([]string{".pth", ".egg-link", ".cmake", ".make", ".ninja"}, path.Ext(name)) ||

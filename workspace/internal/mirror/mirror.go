@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -58,8 +57,9 @@ type copier struct {
 
 // item is one path on both sides.
 type item struct {
-	name, from, to string
-	skip           func(name string, folder bool) bool
+	name     string
+	from, to stamp.Place
+	skip     func(name string, folder bool) bool
 	// vacant says that nothing can be at to yet.
 	vacant bool
 }
@@ -78,7 +78,8 @@ func Copy(ctx context.Context, entries []Entry, options Options) ([]Failure, err
 			} else if !reached {
 				continue
 			}
-			if err := c.copy(item{name: entry.Name, from: filepath.Join(c.Move.From, entry.Name), to: filepath.Join(c.Move.To, as), skip: entry.Skip}); err != nil {
+			from, to := stamp.Place{Path: filepath.Join(c.Move.From, entry.Name)}, stamp.Place{Path: filepath.Join(c.Move.To, as)}
+			if err := c.copy(item{name: entry.Name, from: from, to: to, skip: entry.Skip}); err != nil {
 				return err
 			}
 		}
@@ -108,10 +109,10 @@ func (c *copier) copy(it item) error {
 	if c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
 	}
-	source, err := stamp.Of(it.from)
+	source, err := it.from.Stamp()
 	var present stamp.Stamp
 	if !it.vacant {
-		present, _ = stamp.Of(it.to)
+		present, _ = it.to.Stamp()
 	}
 	switch {
 	case err != nil:
@@ -134,30 +135,30 @@ func (c *copier) giveUp(it item, err error) error {
 		c.failures = append(c.failures, Failure{it.name, cmp.Or(errors.Unwrap(err), err)})
 		c.mu.Unlock()
 	}
-	return storage.RemoveTree(it.to)
+	return storage.RemoveTree(it.to.Path)
 }
 
 func vacate(it item, present stamp.Stamp) error {
 	if !present.Exists() {
 		return nil
 	}
-	return storage.RemoveTree(it.to)
+	return storage.RemoveTree(it.to.Path)
 }
 
 func (c *copier) link(it item, present stamp.Stamp) error {
-	target, err := c.Move.Link(it.from, it.to)
+	target, err := c.Move.Link(it.from.Path, it.to.Path)
 	if err != nil {
 		return c.giveUp(it, err)
 	}
 	if present.Mode.Type() == fs.ModeSymlink {
-		if found, _ := os.Readlink(it.to); found == target {
+		if found, _ := os.Readlink(it.to.Path); found == target {
 			return nil
 		}
 	}
 	if err := vacate(it, present); err != nil {
 		return err
 	}
-	if err = os.Symlink(target, it.to); err != nil && runtime.GOOS == "windows" {
+	if err = os.Symlink(target, it.to.Path); err != nil && runtime.GOOS == "windows" {
 		return c.giveUp(it, err) // It takes Developer Mode there.
 	}
 	return err
@@ -168,13 +169,14 @@ func (c *copier) startFolder(it item, source, present stamp.Stamp) error {
 	mode := source.Mode.Perm() | 0o700
 	var err error
 	if it.vacant = !present.Mode.IsDir(); it.vacant {
-		err = cmp.Or(vacate(it, present), os.Mkdir(it.to, mode))
+		err = cmp.Or(vacate(it, present), os.Mkdir(it.to.Path, mode))
 	} else if present.Mode.Perm() != mode {
-		err = os.Chmod(it.to, mode)
+		err = os.Chmod(it.to.Path, mode)
 	}
+	it.from.Folder, it.to.Folder = nil, nil // They may be closed before it is filled.
 	fill := func() (err error) {
 		defer contract.Recover(&err)
-		return c.folder(it, source)
+		return c.folder(it, source, present)
 	}
 	if err != nil || c.group.TryGo(fill) {
 		return err
@@ -182,50 +184,63 @@ func (c *copier) startFolder(it item, source, present stamp.Stamp) error {
 	return fill()
 }
 
-func (c *copier) folder(it item, source stamp.Stamp) error {
-	wanted, err := list(it.from)
+func (c *copier) folder(it item, source, present stamp.Stamp) error {
+	from, err := open(it.from, os.O_RDONLY, 0)
 	if err != nil {
 		return c.giveUp(it, err)
 	}
+	defer from.Close()
+	wanted, err := from.ReadDir(-1)
+	if err != nil {
+		return c.giveUp(it, err)
+	}
+	to, err := open(it.to, os.O_RDONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
 	if it.skip != nil {
 		wanted = slices.DeleteFunc(wanted, func(entry fs.DirEntry) bool { return it.skip(it.name+"/"+entry.Name(), entry.IsDir()) })
 	}
-	vacant := make(map[string]bool, len(wanted))
-	for _, entry := range wanted {
-		vacant[entry.Name()] = true
-	}
-	if !it.vacant {
-		present, err := list(it.to)
-		if err != nil {
+	// Any new, removed or renamed entry changes its folder's stamp.
+	origin := source.String() + it.name
+	vouched := it.skip == nil && c.Ledger.Vouches(origin, present)
+	if !it.vacant && !vouched {
+		if err := keepOnly(to, wanted); err != nil {
 			return err
-		}
-		for _, entry := range present {
-			if vacant[entry.Name()] {
-				vacant[entry.Name()] = false
-			} else if err := storage.RemoveTree(filepath.Join(it.to, entry.Name())); err != nil {
-				return err
-			}
 		}
 	}
 	for _, entry := range wanted {
 		below := string(filepath.Separator) + entry.Name()
-		if err := c.copy(item{it.name + "/" + entry.Name(), it.from + below, it.to + below, it.skip, vacant[entry.Name()]}); err != nil {
+		if err := c.copy(item{
+			name: it.name + "/" + entry.Name(), skip: it.skip, vacant: it.vacant,
+			from: stamp.Place{Folder: from, Path: it.from.Path + below}, to: stamp.Place{Folder: to, Path: it.to.Path + below},
+		}); err != nil {
 			return err
 		}
 	}
+	now, _ := it.to.Stamp()
 	// A rule such as `node_modules: package.json` goes by the folder's time.
-	if now, _ := stamp.Of(it.to); now.Modified != source.Modified {
-		return os.Chtimes(it.to, time.Time{}, source.ModTime())
+	if now.Modified != source.Modified {
+		err = setModified(it.to, source.ModTime())
+		now, _ = it.to.Stamp()
 	}
-	return nil
+	if it.skip == nil && (!vouched || now != present) {
+		c.Ledger.Add(origin, now)
+	}
+	return err
 }
 
-// list is os.ReadDir without the sorting.
-func list(folder string) ([]fs.DirEntry, error) {
-	file, err := open(folder, os.O_RDONLY, 0)
-	if err != nil {
-		return nil, err
+func keepOnly(folder *os.File, wanted []fs.DirEntry) error {
+	names := make(map[string]bool, len(wanted))
+	for _, entry := range wanted {
+		names[entry.Name()] = true
 	}
-	defer file.Close()
-	return file.ReadDir(-1)
+	present, err := folder.Readdirnames(-1)
+	for _, name := range present {
+		if !names[name] {
+			err = errors.Join(err, storage.RemoveTree(filepath.Join(folder.Name(), name)))
+		}
+	}
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"io/fs"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -27,24 +28,35 @@ func (s Stamp) Exists() bool { return s != Stamp{} }
 func (s Stamp) ModTime() time.Time { return time.Unix(0, s.Modified) }
 
 // Of follows no link. With an error, the Stamp is zero.
-func Of(path string) (Stamp, error) {
-	found, _, err := inspect(path)
+func Of(path string) (Stamp, error) { return Place{Path: path}.Stamp() }
+
+// Place is a path, and perhaps the open folder that holds it. That spares the system
+// a walk down the whole path at each call.
+type Place struct {
+	Folder *os.File
+	Path   string
+}
+
+// Stamp is Of for a Place.
+func (p Place) Stamp() (Stamp, error) {
+	found, _, err := inspect(p)
 	return found, err
 }
 
 // Accessed returns when a file was last read, as far as its file system records that.
 func Accessed(path string) (time.Time, error) {
-	_, accessed, err := inspect(path)
+	_, accessed, err := inspect(Place{Path: path})
 	return time.Unix(0, accessed), err
 }
 
 // String is a form to make an origin of: see Ledger.
-func (s Stamp) String() string {
-	encoded := make([]byte, 0, 40)
+func (s Stamp) String() string { return string(s.appendTo(make([]byte, 0, 40))) }
+
+func (s Stamp) appendTo(encoded []byte) []byte {
 	for _, field := range [...]uint64{uint64(s.Size), uint64(s.Modified), uint64(s.Changed), s.Inode, uint64(s.Mode)} {
 		encoded = binary.LittleEndian.AppendUint64(encoded, field)
 	}
-	return string(encoded)
+	return encoded
 }
 
 // unsettled says that the file system counts in whole seconds, and that a write
@@ -80,7 +92,7 @@ func Load(path string) *Ledger {
 }
 
 func entryOf(origin string, file Stamp) entry {
-	digest := sha256.Sum256([]byte(file.String() + origin))
+	digest := sha256.Sum256(append(file.appendTo(make([]byte, 0, 512)), origin...))
 	return entry(digest[:entrySize])
 }
 

@@ -5,17 +5,27 @@ package stamp
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
 
-func inspect(path string) (found Stamp, accessed int64, err error) {
+// At gives the arguments of a system call such as openat.
+func (p Place) At() (folder int, name string) {
+	if p.Folder == nil {
+		return unix.AT_FDCWD, p.Path
+	}
+	return int(p.Folder.Fd()), filepath.Base(p.Path)
+}
+
+func inspect(p Place) (found Stamp, accessed int64, err error) {
+	folder, name := p.At()
 	var stat unix.Stat_t
 	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Lstat(path, &stat)
+		err = unix.Fstatat(folder, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
 	}
 	if err != nil {
-		return Stamp{}, 0, &fs.PathError{Op: "lstat", Path: path, Err: err}
+		return Stamp{}, 0, &fs.PathError{Op: "lstat", Path: p.Path, Err: err}
 	}
 	mode := fs.FileMode(stat.Mode) & fs.ModePerm
 	switch stat.Mode & unix.S_IFMT {

@@ -14,7 +14,8 @@ type basicInfo struct {
 	_                                   uint64
 }
 
-func inspect(path string) (found Stamp, accessed int64, err error) {
+func inspect(p Place) (found Stamp, accessed int64, err error) {
+	path := p.Path
 	info, err := os.Lstat(path)
 	if err != nil {
 		return Stamp{}, 0, err
