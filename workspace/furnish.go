@@ -90,10 +90,11 @@ func (r *Repository) furnishedAt(order Furnishing) (*Furnished, error) {
 	if _, err := r.checkoutAt(order.Home); err != nil || !filepath.IsLocal(order.Path) {
 		return nil, cmp.Or(err, error(contract.BadArgument("A private checkout cannot be at %s.", Quote(order.Path))))
 	}
-	if err := os.MkdirAll(order.Home, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(order.Home), 0o700); err != nil {
 		return nil, cannotFurnish(order.Home, err)
 	}
-	order.Home = relocate.Resolve(order.Home)
+	// A link in the home's own place is not followed, or what it leads to would be emptied.
+	order.Home = filepath.Join(relocate.Resolve(filepath.Dir(order.Home)), filepath.Base(order.Home))
 	dir := filepath.Join(order.Home, order.Path)
 	return &Furnished{Checkout: &Checkout{Dir: dir, repository: r}, order: order, move: relocate.Move{From: r.root, To: dir}}, nil
 }

@@ -52,8 +52,11 @@ func (r *Repository) surveyPresent(ctx context.Context, tree string) (present, e
 
 func (f *Furnished) planCopies(ctx context.Context, user present, files, base listing) (ignored.Plan, error) {
 	order := f.order
-	if !order.Carry || f.holdsHome() {
+	if !order.Carry {
 		return ignored.Plan{}, nil
+	}
+	if f.holdsHome() {
+		return ignored.Plan{Left: []ignored.Left{{Name: "ignored files", Reason: "the repository holds your home folder"}}}, nil
 	}
 	survey := ignored.Survey{Root: f.move.From, Ignored: user.ignored, Barred: map[string]bool{}, LooksSecret: looksSecret}
 	for name := range files {
@@ -188,17 +191,31 @@ func (f *Furnished) ReplaceLinks(ctx context.Context) error {
 	ignoredNames, holders, folders := setOf(user.ignored), foldersOf(slices.Values(user.ignored)), foldersOf(maps.Keys(tracked))
 	survey := ignored.Survey{Root: f.move.From, LooksSecret: looksSecret}
 	var copies []mirror.Entry
+	inOwnPlace := map[string]bool{}
+	repoint := func(link, name string) {
+		if full := filepath.Join(f.Dir, link); name != link {
+			err = errors.Join(err, os.Remove(full), os.Symlink(filepath.Join(f.Dir, name), full))
+		}
+	}
 	for _, link := range slices.Sorted(maps.Keys(links)) {
 		name := links[link]
 		theirs := filepath.Join(f.move.From, name)
 		switch _, isTracked := tracked[name]; {
 		case isTracked, folders[name], name == ".":
-			if name != link {
-				full := filepath.Join(f.Dir, link)
-				err = errors.Join(err, os.Remove(full), os.Symlink(filepath.Join(f.Dir, name), full))
-			}
-		case (isBelowAny(name, ignoredNames) || holders[name]) && isRealFolder(theirs) && !within(theirs, f.order.Data) && !survey.IsBulk(name):
+			repoint(link, name)
+		case !isBelowAny(name, ignoredNames) && !holders[name], !isRealFolder(theirs), within(theirs, f.order.Data), survey.IsBulk(name):
+		case links[name] == name, stateOf(f.Dir, name) == fileState{}:
+			// The links and scripts in a copy look for it under the original's name.
+			inOwnPlace[name] = true
+			f.markCarried([]mirror.Entry{{Name: link}})
+			repoint(link, name)
+		default:
 			copies = append(copies, mirror.Entry{Name: name, As: link})
+		}
+	}
+	for name := range inOwnPlace {
+		if !isBelowAny(path.Dir(name), inOwnPlace) {
+			copies = append(copies, mirror.Entry{Name: name})
 		}
 	}
 	if err != nil {

@@ -31,7 +31,9 @@ type writer struct {
 	conversion string
 	// folders hold the tree's files, or copies of ignored ones.
 	folders map[string]bool
-	kept    map[string]stamp.Stamp
+	// folderMode is that of a new folder.
+	folderMode fs.FileMode
+	kept       map[string]stamp.Stamp
 	// timed says that a build folder is kept which goes by file times. No file may
 	// then go back in time, or the last call's program would pass for this one's.
 	timed bool
@@ -103,14 +105,14 @@ func makeReal(folder string) error {
 	}
 }
 
-// ownOnly empties a folder of all but the named entries.
+// ownOnly empties a folder of all but the named entries, and of every link.
 func ownOnly(folder string, names ...string) error {
 	if err := makeReal(folder); err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
-		if !slices.Contains(names, entry.Name()) {
+		if !slices.Contains(names, entry.Name()) || entry.Type() == fs.ModeSymlink {
 			err = errors.Join(err, storage.RemoveTree(filepath.Join(folder, entry.Name())))
 		}
 	}
@@ -133,6 +135,7 @@ func (w *writer) write(ctx context.Context, copies []mirror.Entry, suspects map[
 	}
 	built, _ := os.ReadDir(w.sharedBuilds())
 	w.timed = len(built) > 0
+	w.folderMode = stateOf(w.Dir, ".git").mode.Perm() // Git has just made it.
 	if err := w.sweep("."); err != nil {
 		return nil, err
 	}
@@ -152,8 +155,10 @@ func (w *writer) origin(name string) string {
 
 // sweep removes what should not be there, or may have been touched.
 func (w *writer) sweep(folder string) error {
-	if err := makeReal(filepath.Join(w.Dir, folder)); err != nil {
-		return err
+	if stateOf(w.Dir, folder).mode.Perm() != w.folderMode {
+		if err := os.Chmod(filepath.Join(w.Dir, folder), w.folderMode); err != nil {
+			return err
+		}
 	}
 	entries, err := os.ReadDir(filepath.Join(w.Dir, folder))
 	if err != nil {

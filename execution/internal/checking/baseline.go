@@ -43,10 +43,14 @@ func failedByItself(result checks.Result) bool {
 }
 
 // compare says of each failed check whether it fails on the base too. Unless it passes
-// there, it also says what the checkout lacks.
-func (r *Runner) compare(ctx context.Context, slot *pool.Slot, subject Subject, commands Commands, results []checks.Result, lacks []string) {
+// there, it also says what the checkout lacks, which is nil for checks that ran in place.
+func (r *Runner) compare(ctx context.Context, slot *pool.Slot, subject Subject, commands Commands, results []checks.Result, checkout *workspace.Furnished) {
 	if len(results) != len(commands.Checks) {
 		return // Prepare failed.
+	}
+	var lacks []string
+	if checkout != nil {
+		lacks = checkout.Lacks
 	}
 	key := func(i int) baseKey { return baseKey{subject.Base, commands.Folder, commands.Checks[i]} }
 	unknown := 0
@@ -80,7 +84,7 @@ func (r *Runner) compare(ctx context.Context, slot *pool.Slot, subject Subject, 
 		case base.Status == checks.Pass:
 			// Only what the change itself asks for can be amiss.
 			result.AddNote(missing(slices.DeleteFunc(slices.Clone(lacks), func(lack string) bool { return slices.Contains(base.lacks, lack) })))
-		case lacks != nil:
+		case checkout != nil:
 			result.AddNote(r.lackNote(commands, lacks))
 		}
 	}

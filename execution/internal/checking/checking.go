@@ -98,14 +98,15 @@ func (r *Runner) Private(ctx context.Context, subject Subject, commands Commands
 		return Outcome{}, err
 	}
 	outcome := Outcome{Results: ran.results, Warnings: slices.Concat(warnings, ran.checkout.Warnings, unopenedWarnings(ran))}
-	if !r.Confined {
+	// If prepare failed, no check ran, and whatever differs is its doing.
+	if !r.Confined && len(ran.results) == len(commands.Checks) {
 		// A check that hangs must not cost the review that has been paid for.
 		late, stop := contract.Lingering(ctx, r.Grace*3/4)
 		defer stop()
 		outcome.Drift, outcome.Unverified = ran.checkout.Drift(late)
 		outcome.Drift = slices.DeleteFunc(outcome.Drift, func(file workspace.File) bool { return slices.Contains(ran.prepared, file) })
 	}
-	r.compare(ctx, slot, subject, commands, outcome.Results, ran.checkout.Lacks)
+	r.compare(ctx, slot, subject, commands, outcome.Results, ran.checkout)
 	return outcome, nil
 }
 

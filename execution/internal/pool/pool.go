@@ -159,11 +159,12 @@ func (p Pool) Reclaim(root, home, owner string) (content string, own bool) {
 	return slot.note.Content, true
 }
 
-// homesOn lists real folders only, so that nothing is deleted through a link.
+// homesOn lists real folders only, so that nothing is deleted through a link. A
+// slot's temporary folder may lie among them.
 func homesOn(shelf string) (homes []string) {
 	entries, _ := os.ReadDir(shelf)
 	for _, entry := range entries {
-		if entry.IsDir() {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), tempPrefix) {
 			homes = append(homes, filepath.Join(shelf, entry.Name()))
 		}
 	}

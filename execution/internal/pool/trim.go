@@ -40,10 +40,13 @@ func (p Pool) weigh(ctx context.Context, patience time.Duration) (homes []weighe
 			one := weighed{home: home, used: readNote(home).Used}
 			_ = storage.ReadRecord(home+sizeSuffix, &one.size) // Else it is measured.
 			if !one.used.Before(one.Measured) && time.Since(one.Measured) > patience {
-				if measured := (size{Measured: time.Now(), Bytes: measure(ctx, home)}); ctx.Err() == nil {
-					one.size = measured
-					_ = storage.WriteRecord(home+sizeSuffix, measured, storage.WriteOptions{})
+				measured := size{Measured: time.Now(), Bytes: measure(ctx, home)}
+				if ctx.Err() != nil {
+					// A home too large to measure in time must not count as empty.
+					measured = size{Measured: one.Measured, Bytes: max(one.Bytes, measured.Bytes)}
 				}
+				one.size = measured
+				_ = storage.WriteRecord(home+sizeSuffix, measured, storage.WriteOptions{})
 			}
 			homes, total = append(homes, one), total+one.Bytes
 		}

@@ -133,10 +133,13 @@ func (p *planner) add(name string, found kind) {
 	if err != nil || p.Barred[name] || p.split[name] && !info.IsDir() {
 		return
 	}
-	switch own := p.kindOf(name, info.IsDir()); {
+	own := p.kindOf(name, info.IsDir())
+	installed := found == shared || own == shared
+	switch {
 	case p.wanted[name]:
 		found = wanted
-	case found == local, found == output && own.withheld():
+	// Among tracked files, a secret is the user's, even in a folder called vendor.
+	case found == local, found == output && own.withheld(), found == shared && own == secret && p.sources[path.Dir(name)]:
 		found = own
 	}
 	switch {
@@ -145,6 +148,9 @@ func (p *planner) add(name string, found kind) {
 		for _, entry := range entries {
 			p.add(path.Join(name, entry.Name()), found)
 		}
+	case p.wanted[name] && !installed && !info.IsDir():
+		// Settings name the user's folder, whether or not they are asked for.
+		p.plan.Entries = append(p.plan.Entries, mirror.Entry{Name: name, Skip: p.withholds})
 	case found == wanted, found == shared && p.reach >= Shared:
 		p.plan.Entries = append(p.plan.Entries, mirror.Entry{Name: name})
 	case p.reach < Local, found == cache:

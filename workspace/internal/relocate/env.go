@@ -22,9 +22,13 @@ func (m Move) Env(env security.Env, lacks func(name string) bool) security.Env {
 		var parts []string
 		for part := range strings.SplitSeq(value, listSeparator) {
 			name, inside := m.Name(part)
-			if !inside {
-				parts = append(parts, string(m.Text([]byte(part))))
-			} else if parts = append(parts, filepath.Join(m.To, name)+trailingSlash(part)); strings.EqualFold(key, "PATH") && lacks(name) {
+			// It may be a command line, which names the folder more than once.
+			counterpart := string(m.Text([]byte(part)))
+			if inside && counterpart == part {
+				counterpart = filepath.Join(m.To, name) + trailingSlash(part)
+			}
+			parts = append(parts, counterpart)
+			if inside && strings.EqualFold(key, "PATH") && lacks(name) {
 				parts = append(parts, part)
 			}
 		}

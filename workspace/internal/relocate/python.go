@@ -27,7 +27,8 @@ func (m Move) Python(env security.Env, commands []string) security.Env {
 			}
 		}
 	}
-	if shared := env.Get("UV_PROJECT_ENVIRONMENT"); filepath.IsAbs(shared) && !strings.HasPrefix(shared, m.To) {
+	shared := env.Get("UV_PROJECT_ENVIRONMENT")
+	if _, private := below(m.To, shared); filepath.IsAbs(shared) && !private {
 		env = env.With("UV_NO_SYNC", "1") // It would install the checkout into the user's environment.
 	}
 	if len(first) == 0 {

@@ -85,7 +85,7 @@ func (m Move) Text(content []byte) []byte {
 	for _, spell := range spellings {
 		pairs = append(pairs, pair{spell(m.From), spell(m.To)})
 	}
-	moved, used := replace(content, slices.Compact(pairs))
+	moved, used := m.replace(content, slices.Compact(pairs))
 	if len(used) == 0 {
 		return content
 	}
@@ -109,15 +109,16 @@ func (m Move) mendFirstLine(script []byte) []byte {
 type pair struct{ old, new string }
 
 // replace rewrites whole components only, in one pass, and lists the pairs that it used.
-func replace(content []byte, pairs []pair) (replaced []byte, used []pair) {
+func (m Move) replace(content []byte, pairs []pair) (replaced []byte, used []pair) {
 	pairs = slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return !bytes.Contains(content, []byte(p.old)) })
 	if len(pairs) == 0 {
 		return content, nil
 	}
+	pairs = append(m.namesakes(), pairs...)
 	for at := 0; at < len(content); {
 		found := slices.IndexFunc(pairs, func(p pair) bool {
 			end := at + len(p.old)
-			return end <= len(content) && string(content[at:end]) == p.old && startsPath(content[:at]) && (end == len(content) || !inName(content[end]))
+			return end <= len(content) && string(content[at:end]) == p.old && startsPath(content[:at]) && m.endsFolder(content[end:])
 		})
 		if found < 0 {
 			replaced, at = append(replaced, content[at]), at+1
@@ -129,6 +130,29 @@ func replace(content []byte, pairs []pair) (replaced []byte, used []pair) {
 		}
 	}
 	return replaced, used
+}
+
+// namesakes keep a neighbour such as "app copy" from being taken for "app" and a word.
+func (m Move) namesakes() (kept []pair) {
+	entries, _ := os.ReadDir(filepath.Dir(m.From))
+	for _, entry := range entries {
+		if rest, alike := strings.CutPrefix(entry.Name(), filepath.Base(m.From)); alike && rest != "" && !inName(rest[0]) {
+			path := m.From + rest
+			kept = append(kept, pair{path, path}, pair{escapeSpaces(path), escapeSpaces(path)})
+		}
+	}
+	return kept
+}
+
+// endsFolder says that this text neither carries on a folder's name, nor climbs out
+// of it to a neighbour, which the checkout may not have.
+func (m Move) endsFolder(after []byte) bool {
+	ends := func(rest []byte) bool { return len(rest) == 0 || !inName(rest[0]) }
+	if above, climbs := bytes.CutPrefix(after, []byte("/..")); climbs && ends(above) {
+		rest, returns := bytes.CutPrefix(above, []byte("/"+filepath.Base(m.From)))
+		return returns && ends(rest)
+	}
+	return ends(after)
 }
 
 // startsPath says whether a path can begin after this text, as it does after a
