@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"coagent8/execution/doctor"
+	"coagent8/execution/internal/call"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
 	"coagent8/storage/config"
@@ -62,15 +63,15 @@ func (e *Engine) examine(request context.Context, caller Caller, act func(contex
 		return result.Failure(err)
 	}
 	defer done()
-	ctx, stop := context.WithTimeoutCause(attended, doctorTimeout-maxTeardown,
+	ctx, stop := context.WithTimeoutCause(attended, doctorTimeout-call.MaxTeardown,
 		contract.Errorf(contract.Timeout, "It did not answer within doctor's %s. Run it in a terminal to see what it waits for.", doctorTimeout))
 	defer stop()
 
 	x := &examination{engine: e, caller: caller}
-	if where, err := e.resolveWorkspace(ctx, caller, ""); err == nil {
+	if where, err := e.services.ResolveWorkspace(ctx, caller, ""); err == nil {
 		x.root = where.Root
 	}
-	if x.config, x.configFault = e.loadConfig(); x.config == nil {
+	if x.config, x.configFault = e.services.LoadConfig(); x.config == nil {
 		x.config = new(config.Config)
 	}
 	outcome, err := act(ctx, x)
@@ -84,42 +85,42 @@ func (e *Engine) examine(request context.Context, caller Caller, act func(contex
 }
 
 func (x *examination) refreshPrices(ctx context.Context) {
-	if x.engine.homeless != nil || !x.engine.prices.Stale() {
+	if x.engine.services.NoDataDir != nil || !x.engine.services.Prices.Stale() {
 		return
 	}
-	x.caller.report("fetching prices")
+	call.Report(x.caller, "fetching prices")
 	ctx, stop := context.WithTimeout(ctx, pricesPatience)
 	defer stop()
-	if err := x.engine.prices.Refresh(ctx); err != nil {
+	if err := x.engine.services.Prices.Refresh(ctx); err != nil {
 		x.warnings = append(x.warnings, err.Error())
 	}
 }
 
 func (x *examination) survey(ctx context.Context, backend string, refresh bool) (doctor.Findings, error) {
 	e := x.engine
-	if e.homeless != nil { // Probes would have nowhere to keep their files.
-		return doctor.Findings{Blockers: []error{e.homeless}}, nil
+	if e.services.NoDataDir != nil { // Probes would have nowhere to keep their files.
+		return doctor.Findings{Blockers: []error{e.services.NoDataDir}}, nil
 	}
-	x.caller.report("asking the CLIs")
-	planner := e.planner(x.config, x.caller, x.root)
-	statuses, err := planner.Survey(ctx, keyword(backend), refresh)
+	call.Report(x.caller, "asking the CLIs")
+	planner := e.services.NewPlanner(x.config, x.caller, x.root)
+	statuses, err := planner.Survey(ctx, call.Keyword(backend), refresh)
 	if x.configFault != nil {
 		x.warnings = append(x.warnings, "This report assumes the default settings, since the configuration cannot be used.")
 	}
 	return doctor.Findings{
 		Statuses: statuses, PriceSource: planner.Prices.Source(),
-		Blockers: slices.DeleteFunc([]error{x.configFault, e.checkNotNested(), x.engine.runner.CheckDailyLimit(x.config.Governance.DailyLimitUSD)}, func(err error) bool { return err == nil }),
+		Blockers: slices.DeleteFunc([]error{x.configFault, e.services.CheckNotNested(), x.engine.services.Runner.CheckDailyLimit(x.config.Governance.DailyLimitUSD)}, func(err error) bool { return err == nil }),
 		Warnings: slices.Concat(x.warnings, planner.Prices.Warnings(), x.config.Warnings),
 	}, err
 }
 
 func (x *examination) health(ctx context.Context, request DoctorRequest) (*result.Result, error) {
 	e := x.engine
-	git := doctor.FindGit(ctx, e.env, x.root)
+	git := doctor.FindGit(ctx, e.services.Env, x.root)
 	found, err := x.survey(ctx, request.Backend, true)
-	installed := doctor.Installation{Version: e.version, Git: git, Env: e.env, Paths: e.paths, Config: x.config, ConfigFault: x.configFault}
-	if e.homeless == nil {
-		installed.Checkouts.Count, installed.Checkouts.Bytes = e.pool.Size(ctx)
+	installed := doctor.Installation{Version: e.version, Git: git, Env: e.services.Env, Paths: e.services.Paths, Config: x.config, ConfigFault: x.configFault}
+	if e.services.NoDataDir == nil {
+		installed.Checkouts.Count, installed.Checkouts.Bytes = e.services.Pool.Size(ctx)
 	}
 	return doctor.Health(found, installed, request.Form), err
 }

@@ -1,5 +1,10 @@
-// Package execution is the engine behind both faces of coagent8, MCP and the
-// command line. A request goes down once, and one result comes back.
+// Package execution is the engine behind both faces of coagent8, MCP and the command
+// line. A request goes down once, and one result comes back: no method returns a Go
+// error for a call that failed, since its result says so.
+//
+// Start with Engine.Review in serve.go. Each such method opens a call (internal/call),
+// and hands it to a flow (internal/consulting, reviewing or delegating), which plans,
+// is approved, and runs. docs/architecture.md follows one review through the files.
 package execution
 
 import (
@@ -9,6 +14,7 @@ import (
 	"time"
 
 	"coagent8/backends"
+	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/pool"
 	"coagent8/execution/jobs"
 	"coagent8/execution/turn"
@@ -21,26 +27,11 @@ import (
 
 // Engine serves calls. It is safe for concurrent use.
 type Engine struct {
-	env        security.Env
-	dir        string
+	services   *call.Services
 	version    string
-	paths      config.Paths
-	runner     *turn.Runner
-	sessions   *sessions.Store
-	jobs       *jobs.Manager
-	pool       pool.Pool
-	prices     *models.Prices
-	ledger     *models.Ledger
-	approvals  models.Approvals
 	refreshing atomic.Bool
-	// builtIn are the ids of the backends that need no configuration.
-	builtIn []string
 	// hostPatience is Traits.HostPatience by MCP client name.
 	hostPatience map[string]time.Duration
-	// tidy is Traits.Tidy by backend id.
-	tidy map[string]func(dir string)
-	// homeless is why there is no data folder, if there is none.
-	homeless error
 
 	// life ends at Close, and every call with it.
 	life context.Context
@@ -66,25 +57,25 @@ type Options struct {
 
 // New starts nothing and reads nothing, so that a server comes up at once.
 func New(options Options) *Engine {
-	e := &Engine{env: options.Env, dir: options.Dir, version: options.Version, hostPatience: map[string]time.Duration{}}
-	e.tidy = map[string]func(string){}
-	e.paths, e.homeless = config.Locate(options.Env)
-	e.prices = models.NewPrices(models.PricesOptions{Folder: e.paths.State("prices"), Env: e.env})
-	e.ledger = models.NewLedger(e.paths.State("usage"))
-	e.approvals = models.NewApprovals(e.paths.State("approvals.json"))
-	e.runner = turn.NewRunner(turn.Options{
-		Env: e.env, Paths: e.paths, Ledger: e.ledger, Backends: options.Backends, Configured: options.Configured,
+	s := &call.Services{Env: options.Env, Dir: options.Dir, Tidy: map[string]func(string){}}
+	e := &Engine{services: s, version: options.Version, hostPatience: map[string]time.Duration{}}
+	s.Paths, s.NoDataDir = config.Locate(s.Env)
+	s.Prices = models.NewPrices(models.PricesOptions{Folder: s.Paths.State("prices"), Env: s.Env})
+	s.Ledger = models.NewLedger(s.Paths.State("usage"))
+	s.Approvals = models.NewApprovals(s.Paths.State("approvals.json"))
+	s.Runner = turn.NewRunner(turn.Options{
+		Env: s.Env, Paths: s.Paths, Ledger: s.Ledger, Backends: options.Backends, Configured: options.Configured,
 	})
 	for _, backend := range options.Backends {
 		traits := backend.Traits()
-		e.builtIn = append(e.builtIn, traits.ID)
-		e.tidy[traits.ID] = traits.Tidy
+		s.BuiltIn = append(s.BuiltIn, traits.ID)
+		s.Tidy[traits.ID] = traits.Tidy
 		for _, name := range traits.HostNames {
 			e.hostPatience[name] = traits.HostPatience
 		}
 	}
-	e.sessions = sessions.NewStore(sessions.Options{Folder: e.paths.State("sessions"), NoHistory: keyword(e.env.Own("HISTORY")) == "off"})
-	e.jobs, e.pool = jobs.NewManager(e.sessions), pool.Pool{Dir: e.paths.State("checkouts")}
+	s.Sessions = sessions.NewStore(sessions.Options{Folder: s.Paths.State("sessions"), NoHistory: call.Keyword(s.Env.Own("HISTORY")) == "off"})
+	s.Jobs, s.Pool = jobs.NewManager(s.Sessions), pool.Pool{Dir: s.Paths.State("checkouts")}
 	e.life, e.end = context.WithCancelCause(context.Background())
 	return e
 }
@@ -135,31 +126,18 @@ func (e *Engine) HostPatience(client string) time.Duration {
 	return unknownHostPatience
 }
 
-// loadConfig reads the configuration anew, so a change needs no restart.
-func (e *Engine) loadConfig() (*config.Config, error) {
-	if e.homeless != nil {
-		return nil, e.homeless
-	}
-	loaded, err := config.Load(e.paths.File, e.builtIn)
-	loaded.Warnings = append(loaded.Warnings, e.paths.Warnings(e.env)...)
-	return loaded, err
-}
+// Refusals returns the recent ones, the latest first.
+func (e *Engine) Refusals() ([]Refusal, error) { return e.services.Refusals() }
 
-func (e *Engine) planner(settings *config.Config, caller Caller, workspace string) turn.Planner {
-	return turn.Planner{Runner: e.runner, Config: settings, Prices: e.prices.Table(), Workspace: workspace, Client: caller.Client}
-}
-
-func (e *Engine) checkNotNested() error {
-	if e.env.Nested() {
-		return contract.Errorf(contract.NestedTurn,
-			"This agent was itself started by coagent8, and may not start another. Answer with what you have.")
-	}
-	return nil
+// Decide stores the user's answer to a refusal. Only a face that has the user
+// at a terminal may call it.
+func (e *Engine) Decide(ctx context.Context, refusal Refusal, answer Answer) error {
+	return e.services.Decide(ctx, refusal, answer)
 }
 
 // refreshPricesSoon fetches stale prices beside a call, for the calls after it.
 func (e *Engine) refreshPricesSoon() {
-	if !e.prices.Stale() || !e.refreshing.CompareAndSwap(false, true) {
+	if !e.services.Prices.Stale() || !e.refreshing.CompareAndSwap(false, true) {
 		return
 	}
 	done, err := e.admit()
@@ -170,6 +148,6 @@ func (e *Engine) refreshPricesSoon() {
 		defer done()
 		defer e.refreshing.Store(false)
 		defer contract.Recover(&err)
-		_ = e.prices.Refresh(e.life) // The older prices stay, and each result shows their date.
+		_ = e.services.Prices.Refresh(e.life) // The older prices stay, and each result shows their date.
 	}()
 }

@@ -16,7 +16,7 @@ type IssueRequest struct {
 // Issue drafts a bug report. It sends nothing.
 func (e *Engine) Issue(ctx context.Context, caller Caller, request IssueRequest) *result.Result {
 	return e.examine(ctx, caller, func(ctx context.Context, x *examination) (*result.Result, error) {
-		draft := doctor.Draft{Error: request.ErrorMessage, Context: request.Context, Version: e.version, Home: e.env.Home(), Tracker: x.config.IssueURL}
+		draft := doctor.Draft{Error: request.ErrorMessage, Context: request.Context, Version: e.version, Home: e.services.Env.Home(), Tracker: x.config.IssueURL}
 		if request.IncludeDoctor {
 			health, err := x.health(ctx, DoctorRequest{Form: doctor.Summary})
 			if err != nil {

@@ -5,10 +5,12 @@ import (
 	"path/filepath"
 	"time"
 
+	"coagent8/execution/internal/call"
+	"coagent8/execution/internal/delegating"
+	"coagent8/execution/internal/patch"
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
-	"coagent8/sessions"
 )
 
 // SessionRequest is about a workspace's sessions. Each call uses the fields
@@ -23,13 +25,13 @@ type SessionRequest struct {
 }
 
 func (r SessionRequest) paging() jobs.Paging {
-	return jobs.Paging{Cursor: keyword(r.Cursor), Limit: r.Limit}
+	return jobs.Paging{Cursor: call.Keyword(r.Cursor), Limit: r.Limit}
 }
 
 // ListSessions lists a workspace's sessions, the latest first.
 func (e *Engine) ListSessions(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
 	return e.inWorkspace(ctx, caller, request.Workspace, func(_ context.Context, root string) (*result.Result, error) {
-		list, err := e.jobs.List(root, request.paging())
+		list, err := e.services.Jobs.List(root, request.paging())
 		return list.Result(), err
 	})
 }
@@ -37,7 +39,7 @@ func (e *Engine) ListSessions(ctx context.Context, caller Caller, request Sessio
 // SessionHistory returns a page of a session's events.
 func (e *Engine) SessionHistory(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
 	return e.onSession(ctx, caller, request, func(_ context.Context, root, handle string) (*result.Result, error) {
-		history, err := e.jobs.History(root, handle, request.paging())
+		history, err := e.services.Jobs.History(root, handle, request.paging())
 		return history.Result(), err
 	})
 }
@@ -47,14 +49,14 @@ func (e *Engine) SessionHistory(ctx context.Context, caller Caller, request Sess
 func (e *Engine) SessionResult(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
 	started := time.Now()
 	return e.onSession(ctx, caller, request, func(ctx context.Context, root, handle string) (*result.Result, error) {
-		patience, stop := caller.patience(ctx, started)
+		patience, stop := call.Patience(ctx, caller, started)
 		defer stop()
-		outcome, err := e.jobs.Result(patience, root, handle, keyword(request.Cursor), func(line string) { caller.report(line) })
+		outcome, err := e.services.Jobs.Result(patience, root, handle, call.Keyword(request.Cursor), func(line string) { call.Report(caller, line) })
 		if err == nil && outcome.State == result.Running && ctx.Err() != nil {
 			return nil, contract.Errorf(contract.Aborted, "The wait was cancelled. The work of %s was not.", handle)
 		}
-		if record := e.jobs.Peek(root, handle); err == nil && record.Kind == delegateKind && outcome.State != result.Running && outcome.Run >= record.Runs {
-			advise(outcome, record)
+		if record := e.services.Jobs.Peek(root, handle); err == nil && record.Kind == call.DelegateKind && outcome.State != result.Running && outcome.Run >= record.Runs {
+			patch.Advise(outcome, record)
 		}
 		return outcome, err
 	})
@@ -63,40 +65,29 @@ func (e *Engine) SessionResult(ctx context.Context, caller Caller, request Sessi
 // CloseSession ends a session for good. A delegation loses its checkout, and keeps
 // a patch that has not been applied.
 func (e *Engine) CloseSession(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
-	return e.onSession(ctx, caller, request, func(ctx context.Context, root, handle string) (*result.Result, error) {
-		read := &result.Result{Handle: handle}
-		if record := e.jobs.Peek(root, handle); record.Unapplied {
-			// This reads in what a crash left in the checkout.
-			err := e.onPatch(ctx, caller, root, read, func(_ site, _ *sessions.Record, state *patchState) error {
-				if request.DeleteHistory {
-					state.Tasks = nil
-				}
-				return nil
-			})
-			if err != nil {
+	return e.onPatch(ctx, caller, request, func(ctx context.Context, step *call.Step) (*result.Result, error) {
+		root := step.Workspace.Root
+		if e.services.Jobs.Peek(root, step.Handle).Unapplied {
+			if err := delegating.CatchUp(ctx, step, request.DeleteHistory); err != nil {
 				return nil, err
 			}
 		}
-		outcome, err := e.jobs.Close(ctx, root, handle, request.DeleteHistory)
-		if err == nil {
-			outcome.Warn(read.Warnings...)
-		}
-		return outcome, err
+		return e.services.Jobs.Close(ctx, root, step.Handle, request.DeleteHistory)
 	})
 }
 
 // Cancel stops a session's work, whichever process runs it.
 func (e *Engine) Cancel(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
-	return e.onSession(ctx, caller, request, e.jobs.Cancel)
+	return e.onSession(ctx, caller, request, e.services.Jobs.Cancel)
 }
 
 // Pending returns a line for each piece of this engine's work that ended after
 // its caller had stopped waiting, and that nobody has collected.
-func (e *Engine) Pending() []string { return e.jobs.Pending() }
+func (e *Engine) Pending() []string { return e.services.Jobs.Pending() }
 
 func (e *Engine) onSession(ctx context.Context, caller Caller, request SessionRequest,
 	act func(ctx context.Context, root, handle string) (*result.Result, error)) *result.Result {
-	handle := keyword(request.Handle)
+	handle := call.Keyword(request.Handle)
 	if handle == "" {
 		return result.Failure(contract.BadArgument("This needs a session_handle. Copy it from a result's footer, or list the sessions."))
 	}
@@ -112,10 +103,10 @@ func (e *Engine) inWorkspace(ctx context.Context, caller Caller, path string, ac
 		return result.Failure(err)
 	}
 	defer done()
-	where, err := e.resolveWorkspace(ctx, caller, path)
+	where, err := e.services.ResolveWorkspace(ctx, caller, path)
 	// Work and its results outlast their folder, such as a Git worktree that was removed.
-	if gone := filepath.Clean(e.env.ExpandHome(path)); contract.HasCode(err, contract.WorkspaceInvalid) && filepath.IsAbs(gone) {
-		if kept, _ := e.sessions.List(gone); len(kept) > 0 {
+	if gone := filepath.Clean(e.services.Env.ExpandHome(path)); contract.HasCode(err, contract.WorkspaceInvalid) && filepath.IsAbs(gone) {
+		if kept, _ := e.services.Sessions.List(gone); len(kept) > 0 {
 			where.Root, err = gone, nil
 		}
 	}

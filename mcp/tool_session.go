@@ -26,11 +26,11 @@ func (a sessionArguments) request() execution.SessionRequest {
 func sessionTool() *tool {
 	return &tool{
 		name:        "session",
-		description: "result waits for running work and returns the latest answer (cursor pages a long one). list, history and close manage sessions.",
+		description: "result waits for running work and returns the latest answer (cursor pages a long one). diff shows a delegation's patch.",
 		annotations: sdk.ToolAnnotations{OpenWorldHint: new(false)},
 		required:    []string{"action"},
 		properties: map[string]property{
-			"action":         oneOf("list", "result", "history", "close"),
+			"action":         oneOf("list", "result", "history", "diff", "close"),
 			"session_handle": stringOf(""),
 			"cursor":         {Type: "string", digits: true},
 			"limit":          integerIn(1, sessions.MaxPageEvents),
@@ -40,6 +40,7 @@ func sessionTool() *tool {
 		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a sessionArguments) *result.Result {
 			act := map[string]func(context.Context, execution.Caller, execution.SessionRequest) *result.Result{
 				"list": engine.ListSessions, "result": engine.SessionResult, "history": engine.SessionHistory, "close": engine.CloseSession,
+				"diff": engine.SessionDiff,
 			}[a.Action]
 			return act(ctx, caller, a.request())
 		}),

@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -23,9 +26,10 @@ func (a *app) delegateCommand() *cobra.Command {
 			"Exits 0 if the outcome is passed, and 1 for any other. Piped input works as for consult.",
 		Example: `  coagent8 delegate "Cap the backoff at 30 s, with a test" --check "go test ./..."
   coagent8 delegate --scope docs --reviewer none --apply "Fix the broken links"
-  coagent8 delegate --session ` + exampleHandle + ` "Add jitter too"`,
+  coagent8 delegate --session ` + exampleHandle + ` "Add jitter too"
+  coagent8 delegate --session ` + exampleHandle + `   # bring the patch up to your files, and check it again`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if len(args) > 0 || !request.Apply || request.Session == "" || !isTerminal(os.Stdin) {
+			if len(args) > 0 || request.Session == "" || !isTerminal(os.Stdin) {
 				if request.Task, err = readPrompt(command.Context(), args); err != nil {
 					return err
 				}
@@ -57,12 +61,51 @@ func (a *app) applyCommand() *cobra.Command {
 	}, &request.SessionRequest, func(ctx context.Context, caller execution.Caller, _ execution.SessionRequest) *result.Result {
 		return a.engine.Apply(ctx, caller, *request)
 	})
-	command.Flags().BoolVar(&request.Force, "force", false, "apply it although its outcome is not passed")
+	command.Flags().BoolVar(&request.Force, "force", false, "apply it although it has not passed, was applied before, or Git is in a merge or rebase")
+	command.Flags().Var(nonEmpty{&request.Branch}, "branch", "commit it on a new branch of this `name`, and leave your files alone")
 	return command
+}
+
+// nonEmpty keeps `--branch "$UNSET"` from applying a patch to the work tree.
+type nonEmpty struct{ value *string }
+
+func (n nonEmpty) String() string { return *n.value }
+
+func (nonEmpty) Type() string { return "string" }
+
+func (n nonEmpty) Set(value string) error {
+	if *n.value = value; value == "" {
+		return errors.New("give a name")
+	}
+	return nil
+}
+
+// wantsColour trusts a Windows console only if it is the Windows Terminal.
+func wantsColour() bool {
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
+}
+
+// colourPatch is for a terminal. The patch must be clean of escapes of its own.
+func colourPatch(patch string) string {
+	var coloured strings.Builder
+	inHunk := false
+	for line := range strings.Lines(patch) {
+		inHunk = strings.HasPrefix(line, "@@") || inHunk && !strings.HasPrefix(line, "diff --git ")
+		colour := map[byte]string{'+': "32", '-': "31", '@': "36"}[line[0]]
+		if !inHunk {
+			colour = "1"
+		}
+		if text, ended := strings.CutSuffix(line, "\n"); colour != "" && ended {
+			line = "\x1b[" + colour + "m" + text + "\x1b[0m\n"
+		}
+		coloured.WriteString(line)
+	}
+	return coloured.String()
 }
 
 func (a *app) diffCommand() *cobra.Command {
 	var request execution.SessionRequest
+	var stat bool
 	command := &cobra.Command{
 		Use:     "diff HANDLE",
 		Short:   "Print a delegation's patch",
@@ -70,7 +113,10 @@ func (a *app) diffCommand() *cobra.Command {
 		Example: "  coagent8 diff " + exampleHandle + " | less",
 		Args:    oneHandle,
 		Run: func(command *cobra.Command, args []string) {
-			request.Handle = args[0]
+			if request.Handle = args[0]; stat {
+				a.show(a.engine.DiffStat(command.Context(), execution.Caller{}, request))
+				return
+			}
 			patch, outcome := a.engine.Diff(command.Context(), execution.Caller{}, request)
 			switch {
 			case a.json:
@@ -82,6 +128,8 @@ func (a *app) diffCommand() *cobra.Command {
 				// Standard output may be going straight into `git apply`.
 				a.exit = exitOf(outcome)
 				fmt.Fprintln(os.Stderr, outcome.Text())
+			case isTerminal(os.Stdout) && wantsColour():
+				a.write(os.Stdout, colourPatch(security.Clean(string(patch))))
 			case isTerminal(os.Stdout):
 				a.write(os.Stdout, security.Clean(string(patch)))
 			default:
@@ -92,6 +140,7 @@ func (a *app) diffCommand() *cobra.Command {
 			}
 		},
 	}
+	command.Flags().BoolVar(&stat, "stat", false, "print only the lines added and removed in each file")
 	workspaceFlag(command, &request.Workspace)
 	a.jsonFlag(command)
 	return command

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 
+	"coagent8/execution/result"
 	"coagent8/internal/contract"
 	"coagent8/internal/text"
 	"coagent8/review"
@@ -16,11 +17,11 @@ import (
 )
 
 // Outcome is how a delegation ended. The values are public.
-type Outcome string
+type Outcome = result.Outcome
 
 // The outcomes.
 const (
-	Passed        Outcome = "passed"
+	Passed        Outcome = result.Passed
 	NoChanges     Outcome = "no_changes"
 	OutOfScope    Outcome = "out_of_scope"
 	ChecksFailed  Outcome = "checks_failed"
@@ -39,6 +40,8 @@ type Work struct {
 	Change workspace.Change
 	// Ignored are the worker's files and folders that the patch leaves out.
 	Ignored []string
+	// Unresolved are the files that still have a conflict's markers.
+	Unresolved []string
 }
 
 // Steps does the things that the loop decides on. Round 0 is the first.
@@ -54,6 +57,7 @@ type Steps interface {
 
 // Order is what is fixed when a call starts.
 type Order struct {
+	// Prompt is the worker's first. Without one, the first round judges what is there.
 	Prompt string
 	Scope  Scope
 	// Base and Passed are the trees that need no judging. Start is the one that the
@@ -84,7 +88,10 @@ func Run(ctx context.Context, steps Steps, order Order) Report {
 	var findings []review.Finding
 	judged := map[string]Report{}
 	for round, prompt := 0, order.Prompt; ; round, prompt = round+1, report.feedback {
-		worked := steps.Work(ctx, round, prompt)
+		var worked error
+		if prompt != "" {
+			worked = steps.Work(ctx, round, prompt)
+		}
 		if errors.Is(worked, ErrBudget) {
 			return report.stop(worked)
 		}
@@ -130,6 +137,10 @@ func (o Order) whyIdle(work Work) string {
 // judge goes from the cheapest test of a change to the dearest.
 func judge(ctx context.Context, steps Steps, order Order, report Report, earlier []review.Finding) Report {
 	change := report.Work.Change
+	if unresolved := report.Work.Unresolved; len(unresolved) > 0 {
+		report.feedback = ConflictPrompt(unresolved)
+		return report.end(ChecksFailed, "unresolved conflicts: "+text.List(workspace.QuoteAll(unresolved), 10))
+	}
 	if outside := order.Scope.Outside(change); len(outside) > 0 {
 		report.feedback = scopeFeedback(order.Scope, outside)
 		return report.end(OutOfScope, "outside the scope: "+text.List(outside, 10))

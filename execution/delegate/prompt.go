@@ -7,6 +7,7 @@ import (
 
 	"coagent8/internal/text"
 	"coagent8/review"
+	"coagent8/workspace"
 	"coagent8/workspace/checks"
 )
 
@@ -56,7 +57,10 @@ func (b Briefing) Prompt() string {
 		sections = append(sections, "Another agent will review the change against the task.")
 	}
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
-	return strings.Join(append(sections, closing), "\n\n")
+	if !strings.HasSuffix(b.Task, closing) {
+		sections = append(sections, closing)
+	}
+	return strings.Join(sections, "\n\n")
 }
 
 func inFolder(folder string) string {
@@ -64,6 +68,12 @@ func inFolder(folder string) string {
 		return ""
 	}
 	return fmt.Sprintf(" in the folder %q", folder)
+}
+
+// ConflictPrompt asks the worker to finish the merge of its change with the requester's newer files.
+func ConflictPrompt(paths []string) string {
+	return "Your change conflicts with what the requester has done since, in: " + text.List(workspace.QuoteAll(paths), 200) +
+		"\n\nKeep the intent of both, and leave no conflict marker. Where a file has none, the checkout has your version of it."
 }
 
 func scopeFeedback(scope Scope, outside []string) string {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"coagent8/execution/delegate"
 	"coagent8/internal/text"
 	"coagent8/review"
 	"coagent8/security"
@@ -14,12 +13,18 @@ import (
 	"coagent8/workspace/checks"
 )
 
+// Outcome is how a delegation ended. The package delegate lists the values.
+type Outcome string
+
+// Passed is the one outcome that is no "no".
+const Passed Outcome = "passed"
+
 // Evidence is what coagent8 observed of a change. Members that do not apply are
 // absent from JSON.
 type Evidence struct {
 	Verdict string `json:"verdict,omitempty"`
 	// Outcome is a delegation's, which has no Verdict.
-	Outcome delegate.Outcome `json:"outcome,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
 	// Applied says whether a delegation's patch is in the work tree.
 	Applied *bool `json:"applied,omitempty"`
 	// Reasons are the causes of a no. Notes qualify any verdict or outcome.
@@ -40,7 +45,7 @@ func (r *Result) Decide(evidence review.Evidence) {
 }
 
 // Conclude sets a delegation's outcome.
-func (r *Result) Conclude(outcome delegate.Outcome, reasons, notes []string) {
+func (r *Result) Conclude(outcome Outcome, reasons, notes []string) {
 	r.Outcome, r.Reasons, r.Notes = outcome, cleanAll(reasons), cleanAll(notes)
 }
 
@@ -55,7 +60,7 @@ func (r *Result) Block(reason string) {
 
 // IsNo reports whether the call ran, and its answer is no.
 func (r *Result) IsNo() bool {
-	return r.Negative || r.Verdict == review.Blocked || r.Outcome != "" && r.Outcome != delegate.Passed
+	return r.Negative || r.Verdict == review.Blocked || r.Outcome != "" && r.Outcome != Passed
 }
 
 func cleanAll(lines []string) []string {

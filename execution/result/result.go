@@ -36,6 +36,9 @@ type Result struct {
 	Price      *Price `json:"price"`
 	Usage      *Usage `json:"usage"`
 
+	// Phases divide the time. Work that ran side by side counts in each.
+	Phases []Phase `json:"phases,omitempty"`
+
 	// Members have a panel's answers.
 	Members []Member `json:"members,omitempty"`
 	Evidence
@@ -55,9 +58,17 @@ type Result struct {
 	// from is where in Body the text starts. member, counted from 1, is the one
 	// whose answer stands in for Body.
 	from, member int
+	// pagedBy is the action of `session` that gives the next page, if that is not result.
+	pagedBy string
 	// summed says that Absorb has run, and unmetered that a turn it counted
 	// answered without giving its usage.
 	summed, unmetered bool
+}
+
+// Phase is the time that one kind of work took in a call.
+type Phase struct {
+	Name       string `json:"name"`
+	DurationMS int64  `json:"duration_ms"`
 }
 
 // Price is the list price of the model that ran.

@@ -1,13 +1,16 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
+	"hash/crc32"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"coagent8/internal/contract"
 	"coagent8/internal/text"
+	"coagent8/security"
 )
 
 // MaxCharacters bounds a tool result, in UTF-16 units as hosts count them.
@@ -45,13 +48,13 @@ func (r *Result) Page() string {
 			if r.State == Running {
 				handle, cursor = valueOf(member.Handle), Cursor(member.Run, len(shown[i]))
 			}
-			footer = append(footer, cutNotice("The answer of "+member.Name, handle, cursor, len(shown[i]), len(member.Answer)))
+			footer = append(footer, r.cutNotice("The answer of "+member.Name, handle, cursor, len(shown[i]), len(member.Answer)))
 		}
 	}
 	last := shown[len(members)]
 	if len(last) < len(body) {
 		end := r.from + len(last)
-		footer = append(footer, cutNotice("The answer", r.Handle, memberCursor(r.member, r.Run, end), end, r.from+len(body)))
+		footer = append(footer, r.cutNotice("The answer", r.Handle, memberCursor(r.member, r.Run, end), end, r.from+len(body)))
 	}
 	return join(append(sections, quoteLookalikes(last), strings.Join(footer, "\n"))...)
 }
@@ -64,10 +67,10 @@ func (r *Result) Body() string {
 	return join(append([]string{r.Answer}, r.details()...)...)
 }
 
-func cutNotice(what, handle, cursor string, shown, whole int) string {
+func (r *Result) cutNotice(what, handle, cursor string, shown, whole int) string {
 	notice := fmt.Sprintf("%s is cut after %d of %d bytes.", what, shown, whole)
 	if handle != "" {
-		notice += fmt.Sprintf(" For the rest, call `session` with action=result, the handle %s and cursor=%s", handle, cursor)
+		notice += fmt.Sprintf(" For the rest, call `session` with action=%s, the handle %s and cursor=%s", cmp.Or(r.pagedBy, "result"), handle, cursor)
 	}
 	return footerLine("Notice", notice)
 }
@@ -105,6 +108,17 @@ func (r *Result) Seek(cursor string) error {
 		return contract.BadArgument("%q is not a cursor of this result. Use the one in the Notice of the page before.", text.Clip(cursor, 80))
 	}
 	r.from, r.member = offset, member
+	return nil
+}
+
+// ShowPatch makes a patch the answer, from a cursor on. Cursors hold for that very patch only.
+func (r *Result) ShowPatch(patch []byte, cursor string) error {
+	r.Answer = cmp.Or(security.Clean(strings.TrimSuffix(string(patch), "\n")), "The patch is empty.")
+	r.Run, r.pagedBy = int(crc32.ChecksumIEEE(patch)>>1), "diff"
+	if r.Seek(cursor) != nil {
+		r.Answer = ""
+		return contract.BadArgument("%q is not a cursor of this patch, which may have changed. Ask again without it.", text.Clip(cursor, 80))
+	}
 	return nil
 }
 

@@ -142,13 +142,13 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, done *Done) (b
 		Resume: input.Resume, Hold: input.Hold, Schema: input.Schema, Write: input.Write,
 		Caches: input.Caches, Env: input.Env,
 		// The rest of the grace is for what follows here and in the flow.
-		Scratch: scratch.Dir, Grace: input.Grace * 2 / 3, Emit: input.Emit, Spent: spending.reach,
+		Scratch: scratch.Dir, Grace: contract.Grace(input.Grace).StopTurn(), Emit: input.Emit, Spent: spending.reach,
 	})
 	// Before leave, so that the next in the queue sees this turn's cost.
 	spending.settle(reply, err, done.Result)
 	r.noteOutcome(traits.ID, began, reply.Quota, err)
 	if watch != nil {
-		reply.Warnings = append(reply.Warnings, observedChanges(ctx, traits, watch, input.Grace/4)...)
+		reply.Warnings = append(reply.Warnings, observedChanges(ctx, traits, watch, contract.Grace(input.Grace).AfterTurn())...)
 	}
 	reply.Model = modelName(reply.Model)
 	if contract.HasCode(err, contract.AuthRequired) || contract.HasCode(err, contract.ModelUnavailable) {

@@ -180,13 +180,13 @@ func TestOnlyForceAppliesWhatHasNotPassed(t *testing.T) {
 func TestCloseDiscardsTheCheckoutAndKeepsThePatch(t *testing.T) {
 	t.Parallel()
 	w := appWorld(t)
-	works(w, setLimit("10"))
-	handle, checkout := delegates(t, w, "passed").Handle, workerTurns(w)[0].Dir
+	works(w, leavesAGap)
+	handle, checkout := delegates(t, w, "out_of_scope", "--max-rounds=0").Handle, workerTurns(w)[0].Dir
 	equal(t, "checkout before", present(checkout), true)
 	exits(t, w.Run("session", "close", handle), 0, "patch is kept")
 	equal(t, "checkout after", present(checkout), false)
 	exits(t, w.Run("delegate", "--session", handle, "More."), 3, "Error [SESSION_INVALID]", "closed")
-	exits(t, w.Run("apply", handle), 0)
+	exits(t, w.Run("apply", "--force", handle), 0)
 	equal(t, "app.txt", w.Read("app.txt"), "limit = 10\n")
 }
 

@@ -16,6 +16,8 @@ const (
 	theTask     = "Raise the limit to ten."
 	workerClaim = "Done, all tests pass."
 	limitIsTen  = "grep -x 'limit = 10' app.txt"
+	// leavesAGap also makes what no patch can carry, so the checkout stays with its session.
+	leavesAGap = "echo 'limit = 10' > app.txt; git init -q nested"
 )
 
 // delegated is what tests read of a delegation's --json.

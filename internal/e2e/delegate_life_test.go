@@ -108,8 +108,8 @@ func TestPlaceholdersLeftByAKillAreNotTheWorkersChange(t *testing.T) {
 func TestExpiredCheckoutIsRemoved(t *testing.T) {
 	t.Parallel()
 	w := appWorld(t)
-	works(w, "mkdir locked.local && touch locked.local/file && chmod 500 locked.local && "+setLimit("10"), setLimit("10"))
-	old, recent := delegates(t, w, "passed").Handle, delegates(t, w, "passed").Handle
+	works(w, "mkdir locked.local && touch locked.local/file && chmod 500 locked.local && "+leavesAGap, leavesAGap)
+	old, recent := delegates(t, w, "out_of_scope", "--max-rounds=0").Handle, delegates(t, w, "out_of_scope", "--max-rounds=0").Handle
 	for path, days := range map[string]int{
 		sessionFile(t, w, old, "session.json"): 8, sessionFile(t, w, recent, "session.json"): 6, filepath.Join(w.Data, "state", "sessions", "swept"): 1,
 	} {
@@ -119,6 +119,6 @@ func TestExpiredCheckoutIsRemoved(t *testing.T) {
 	newSession(t, w, "q")
 	equal(t, "the expired checkout", present(workerTurns(w)[0].Dir), false)
 	equal(t, "the recent checkout", present(workerTurns(w)[1].Dir), true)
-	exits(t, w.Run("apply", old), 3, "Error [SESSION_INVALID]")
-	exits(t, w.Run("apply", recent), 0)
+	exits(t, w.Run("apply", "--force", old), 3, "Error [SESSION_INVALID]")
+	exits(t, w.Run("apply", "--force", recent), 0)
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"coagent8/execution/internal/pool"
 	"coagent8/internal/contract"
@@ -62,7 +61,7 @@ type Runner struct {
 	Env     security.Env
 	Config  *config.Config
 	Hold    string
-	Grace   time.Duration
+	Grace   contract.Grace
 	// Confined limits where commands write, since they run a worker's code.
 	Confined bool
 	// Progress gets a line as each command starts.
@@ -73,7 +72,7 @@ type Runner struct {
 
 func (r *Runner) options(commands Commands, dir string) checks.Options {
 	return checks.Options{
-		Dir: dir, Workspace: r.Root, Env: r.Env, PassEnv: r.Config.Checks.PassEnv, Hold: r.Hold, Grace: r.Grace / 2, Progress: r.Progress,
+		Dir: dir, Workspace: r.Root, Env: r.Env, PassEnv: r.Config.Checks.PassEnv, Hold: r.Hold, Grace: r.Grace.StopCheck(), Progress: r.Progress,
 		Prepare: commands.Prepare, PrepareFolder: commands.Project, Commands: commands.Checks, Folder: commands.Folder,
 	}
 }
@@ -101,7 +100,7 @@ func (r *Runner) Private(ctx context.Context, subject Subject, commands Commands
 	// If prepare failed, no check ran, and whatever differs is its doing.
 	if !r.Confined && len(ran.results) == len(commands.Checks) {
 		// A check that hangs must not cost the review that has been paid for.
-		late, stop := contract.Lingering(ctx, r.Grace*3/4)
+		late, stop := contract.WithGrace(ctx, r.Grace.Observe())
 		defer stop()
 		outcome.Drift, outcome.Unverified = ran.checkout.Drift(late)
 		outcome.Drift = slices.DeleteFunc(outcome.Drift, func(file workspace.File) bool { return slices.Contains(ran.prepared, file) })

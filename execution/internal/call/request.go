@@ -1,8 +1,8 @@
-package execution
+package call
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -30,7 +30,8 @@ type Caller struct {
 	MaxWait time.Duration
 }
 
-func (c Caller) mayWrite() error {
+// MayWrite refuses a host that has declared itself read-only.
+func MayWrite(c Caller) error {
 	if c.ReadOnly {
 		return contract.Errorf(contract.PolicyDenied,
 			"This host says that its session is read-only, so it may neither delegate nor apply. Ask the user to allow edits, or use consult.")
@@ -38,8 +39,8 @@ func (c Caller) mayWrite() error {
 	return nil
 }
 
-// report passes on a line of progress, and returns it as it was shown.
-func (c Caller) report(line string) string {
+// Report passes on a line of progress, and returns it as it was shown.
+func Report(c Caller, line string) string {
 	line = text.Clip(text.OneLine(security.Clean(line)), 200)
 	if c.Progress != nil {
 		c.Progress(line)
@@ -47,8 +48,8 @@ func (c Caller) report(line string) string {
 	return line
 }
 
-// patience ends when the caller of a call that began then must have a result.
-func (c Caller) patience(parent context.Context, began time.Time) (context.Context, context.CancelFunc) {
+// Patience ends when the caller of a call that began then must have a result.
+func Patience(parent context.Context, c Caller, began time.Time) (context.Context, context.CancelFunc) {
 	if c.MaxWait <= 0 {
 		return context.WithCancel(parent)
 	}
@@ -70,43 +71,43 @@ type Common struct {
 	Workspace string
 }
 
-func (c Common) want() turn.Want {
-	return turn.Want{Backend: keyword(c.Backend), Model: modelName(c.Model), Effort: keyword(c.Effort), PriceBelow: c.PriceBelow}
+// WantOf is the agent that a request asks for.
+func WantOf(c Common) turn.Want {
+	return turn.Want{Backend: Keyword(c.Backend), Model: modelName(c.Model), Effort: Keyword(c.Effort), PriceBelow: c.PriceBelow}
 }
 
 // modelName takes "default" for no name. A CLI would resolve that word itself,
 // where the user's rules could not see which model it is.
 func modelName(name string) string {
-	if keyword(name) == "default" {
+	if Keyword(name) == "default" {
 		return ""
 	}
 	return strings.TrimSpace(name)
 }
 
-func keyword(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
+// Keyword forgives the case of a fixed word, and space around it.
+func Keyword(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
 
-// Bounds on Common.Timeout.
-const (
-	MinTimeout     = 100 * time.Millisecond
-	MaxTimeout     = 30 * time.Minute
-	defaultTimeout = 15 * time.Minute
-	maxTeardown    = 3 * time.Second
-)
+// ParseMember reads backend[:model]. A model's own name may have a colon too.
+func ParseMember(member string) turn.Want {
+	backend, model, _ := strings.Cut(member, ":")
+	return turn.Want{Backend: Keyword(backend), Model: modelName(model)}
+}
 
-// timeLimits are one kind of call's default and largest timeout.
-type timeLimits struct{ usual, most time.Duration }
+// Concerning says which of a call's agents an error is about.
+func Concerning(who string, err error) error {
+	explained := *contract.AsError(err)
+	explained.Message = who + ": " + explained.Message
+	return &explained
+}
 
-var turnLimits = timeLimits{usual: defaultTimeout, most: MaxTimeout}
-
-// budget starts a call's one clock. The context ends grace before the timeout,
-// which leaves that long for teardown.
-func (l timeLimits) budget(parent context.Context, timeout time.Duration) (ctx context.Context, grace time.Duration, stop func(), err error) {
-	timeout = cmp.Or(timeout, l.usual)
-	if timeout < MinTimeout || timeout > l.most {
-		return nil, 0, nil, contract.BadArgument("The timeout must be from %s to %s, not %s.", MinTimeout, l.most, timeout)
+// Interruption is the cause with which work ends when its request has. A deadline
+// stays one, so that it reads as TIMEOUT and not as a cancellation.
+func Interruption(request context.Context) error {
+	if cause := context.Cause(request); contract.HasCode(cause, contract.Timeout) {
+		return cause
+	} else if errors.Is(request.Err(), context.DeadlineExceeded) {
+		return contract.AsError(request.Err())
 	}
-	grace = min(maxTeardown, timeout/5)
-	ctx, stop = context.WithTimeoutCause(parent, timeout-grace, contract.Errorf(contract.Timeout,
-		"The call used up its %s. Raise timeout_ms (--timeout), or ask for less.", timeout))
-	return ctx, grace, stop, nil
+	return context.Canceled
 }

@@ -1,4 +1,4 @@
-package execution
+package consulting
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"coagent8/execution/internal/call"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
 	"coagent8/internal/schema"
@@ -13,7 +14,7 @@ import (
 	"coagent8/workspace"
 )
 
-const consultPreface = "You are being consulted for an independent opinion. You may read this workspace, but not change it, " +
+const preface = "You are being consulted for an independent opinion. You may read this workspace, but not change it, " +
 	"and nobody can answer questions during your turn. Check claims against the code, cite file:line, say where you " +
 	"disagree or are unsure, and lead with your conclusion."
 
@@ -26,16 +27,16 @@ var taskFocus = map[string]string{
 // TaskTypes lists the values of ConsultRequest.TaskType.
 func TaskTypes() []string { return slices.Sorted(maps.Keys(taskFocus)) }
 
-// consultPrompt leaves the preface out of a follow-up, whose agent has read it.
-func consultPrompt(request ConsultRequest, where workspace.Workspace, followUp bool) (string, error) {
+// prompt leaves the preface out of a follow-up, whose agent has read it.
+func prompt(request ConsultRequest, where workspace.Workspace, followUp bool) (string, error) {
 	if strings.TrimSpace(request.Proposal) == "" {
 		return "", contract.BadArgument("The question is empty. Say what you want an opinion on.")
 	}
-	sections := []string{consultPreface}
+	sections := []string{preface}
 	if followUp {
 		sections = []string{"A follow-up:"}
 	}
-	if taskType := keyword(request.TaskType); taskType != "" {
+	if taskType := call.Keyword(request.TaskType); taskType != "" {
 		focus, ok := taskFocus[taskType]
 		if !ok {
 			return "", contract.BadArgument("%s", schema.NotAChoice("task type", taskType, TaskTypes()))
@@ -60,8 +61,8 @@ func consultPrompt(request ConsultRequest, where workspace.Workspace, followUp b
 		}
 		sections = append(sections, "Read these first:\n"+strings.Join(files, "\n"))
 	}
-	prompt := strings.Join(sections, "\n\n")
-	return prompt, turn.CheckPrompt(prompt)
+	whole := strings.Join(sections, "\n\n")
+	return whole, turn.CheckPrompt(whole)
 }
 
 // contextFiles names files for the agent, and catches a wrong path before it

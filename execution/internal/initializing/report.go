@@ -1,4 +1,4 @@
-package execution
+package initializing
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"coagent8/execution/internal/call"
 	"coagent8/execution/result"
 	"coagent8/internal/project"
 	"coagent8/internal/text"
@@ -52,8 +53,8 @@ func (r *initReport) take(found project.Detected) (commands []string) {
 		r.Skipped = append(r.Skipped, security.Clean(sentence))
 	}
 	for _, check := range found.Checks {
-		if len(commands) == maxChecks {
-			r.Skipped = append(r.Skipped, fmt.Sprintf("Only %d of %d checks are offered. One script at the top can run them all.", maxChecks, len(found.Checks)))
+		if len(commands) == call.MaxChecks {
+			r.Skipped = append(r.Skipped, fmt.Sprintf("Only %d of %d checks are offered. One script at the top can run them all.", call.MaxChecks, len(found.Checks)))
 			break
 		}
 		check.Source, check.Script = security.Clean(check.Source), security.Clean(check.Script)

@@ -1,4 +1,4 @@
-package execution
+package reviewing
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/internal/project"
 	"coagent8/internal/text"
 	"coagent8/models"
 	"coagent8/review"
@@ -23,34 +24,33 @@ const (
 	usualOutput     = 3_000
 )
 
-func (c *call) dryRun(ctx context.Context, s *subject, plan func() ([]seat, []models.Need, error)) (work, error) {
-	change := s.snapshot.Change
-	preview := &result.Preview{DiffBytes: review.Size(change), InPlace: s.snapshot.InPlace, Prepare: s.commands.Prepare}
-	preview.Checks = append([]string{}, s.commands.Checks...)
+// preview says what a review would do. planned is the error of its plan, if any.
+func (f *flow) preview(ctx context.Context, needs []models.Need, planned error) (*result.Result, error) {
+	if ctx.Err() != nil || planned != nil && contract.AsError(planned).Misuse {
+		return nil, cmp.Or(planned, context.Cause(ctx))
+	}
+	change := f.snapshot.Change
+	preview := &result.Preview{DiffBytes: review.Size(change), InPlace: f.snapshot.InPlace, Prepare: f.commands.Prepare}
+	preview.Checks = append([]string{}, f.commands.Checks...)
 	omitted, unread := review.Omissions(change)
 	preview.Omitted, preview.Unread = append([]string{}, omitted...), append([]string{}, unread...)
 	outcome := &result.Result{Preview: preview}
 	outcome.Notice("No model turn and no check ran: this is a dry run.")
-
-	seats, needs, err := plan()
-	if ctx.Err() != nil || err != nil && contract.AsError(err).Misuse {
-		return work{}, cmp.Or(err, context.Cause(ctx))
-	}
-	for _, one := range seats {
-		if one.fault == nil {
-			preview.Reviewers = append(preview.Reviewers, one.round.estimate())
+	for i, member := range f.panel.Members {
+		if member.Fault == nil {
+			preview.Reviewers = append(preview.Reviewers, f.rounds[i].estimate())
 		} else {
 			outcome.Negative = true
-			outcome.Warn(cmp.Or(one.name, "The review") + " could not run: " + contract.AsError(one.fault).Error())
+			outcome.Warn(cmp.Or(member.Name, "The review") + " could not run: " + contract.AsError(member.Fault).Error())
 		}
 	}
-	_, open := c.engine.approvals.Sort(needs)
+	_, open := f.Approvals.Sort(needs)
 	preview.Approvals = []string{}
 	for _, need := range open {
 		preview.Approvals = append(preview.Approvals, need.String())
 	}
-	outcome.Answer = security.Clean(describePreview(s, preview))
-	return work{done: s.describe(outcome)}, nil
+	outcome.Answer = security.Clean(f.describePreview(preview))
+	return f.describe(outcome), nil
 }
 
 func (r round) estimate() result.Estimate {
@@ -65,12 +65,12 @@ func (r round) estimate() result.Estimate {
 	return estimate
 }
 
-func describePreview(s *subject, preview *result.Preview) string {
+func (f *flow) describePreview(preview *result.Preview) string {
 	place := "in a private checkout"
 	if preview.InPlace {
 		place = "in place"
 	}
-	change := s.snapshot.Change
+	change := f.snapshot.Change
 	var files [][]string
 	for _, file := range change.Files {
 		files = append(files, []string{"", file.String(), cmp.Or(file.Omitted, fmt.Sprintf("+%d -%d", file.Added, file.Deleted))})
@@ -90,13 +90,13 @@ func describePreview(s *subject, preview *result.Preview) string {
 	add("Would be BLOCKED for not reading", preview.Unread...)
 	add("Would prepare with", preview.Prepare)
 	for _, check := range preview.Checks {
-		if s.commands.Folder != "" {
-			check += " (in " + workspace.Quote(s.commands.Folder) + ")"
+		if f.commands.Folder != "" {
+			check += " (in " + workspace.Quote(f.commands.Folder) + ")"
 		}
 		add("Would run", check)
 	}
 	if len(preview.Checks) == 0 {
-		add("Would run", "no checks: list them in "+projectFile)
+		add("Would run", "no checks: list them in "+project.File)
 	}
 	for _, reviewer := range preview.Reviewers {
 		if reviewer.Turns == 0 {

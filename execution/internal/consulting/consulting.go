@@ -1,0 +1,59 @@
+// Package consulting is the flow of a consult: one read-only turn for each agent asked.
+package consulting
+
+import (
+	"context"
+	"strings"
+
+	"coagent8/execution/internal/call"
+	"coagent8/execution/internal/panel"
+	"coagent8/execution/result"
+	"coagent8/execution/turn"
+	"coagent8/models"
+)
+
+// ConsultRequest asks another agent a question. Only Proposal is required.
+type ConsultRequest struct {
+	call.Common
+	Proposal string
+	// TaskType is one of TaskTypes.
+	TaskType string
+	// ContextFiles are paths in the workspace, for the agent to read first.
+	ContextFiles []string
+	Questions    []string
+	// Panel lists 2 to 5 of backend or backend:model, who answer at once.
+	Panel []string
+}
+
+type flow struct {
+	*call.Step
+	// asked is the request as a session's history has it.
+	prompt, asked string
+	panel         *panel.Panel
+}
+
+// Open checks the request, and writes its prompt.
+func Open(_ context.Context, step *call.Step, request ConsultRequest) (call.Flow, error) {
+	f := &flow{Step: step, asked: strings.Join(append([]string{request.Proposal}, request.Questions...), "\n")}
+	var err error
+	if f.prompt, err = prompt(request, step.Workspace, step.Session.Kind == call.ConsultKind); err != nil {
+		return nil, err
+	}
+	f.panel, err = panel.Gather(step, call.ConsultKind, request.Common, request.Panel)
+	return f, err
+}
+
+func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
+	needs, err := f.panel.Plan(ctx, func(ctx context.Context, _ int, member *panel.Member) (_ []models.Need, err error) {
+		member.Plan, err = f.Planner.Plan(ctx, member.Want)
+		return member.Plan.Needs, err
+	})
+	return call.Plan{Needs: needs, Kind: call.ConsultKind, Request: f.asked, Lead: f.panel.Lead()}, err
+}
+
+func (f *flow) Run(ctx context.Context) *result.Result {
+	total := f.panel.Run(ctx, call.ConsultKind, f.asked, func(ctx context.Context, _ int, member *panel.Member) *result.Result {
+		return member.Step.Converse(ctx, member.Plan, member.Step.OwnThread(""), turn.Input{Dir: f.Workspace.Root, Prompt: f.prompt}).Result
+	})
+	return f.panel.Conclude(ctx, total)
+}

@@ -1,0 +1,195 @@
+// Package delegating is the flow of a delegation. Open pins the user's files and
+// settles the terms, Plan picks the worker and the reviewer, and Run drives the loop
+// of the package delegate. Apply, Diff and CatchUp act on a patch between calls.
+package delegating
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"coagent8/execution/delegate"
+	"coagent8/execution/internal/call"
+	"coagent8/execution/internal/checking"
+	"coagent8/execution/internal/patch"
+	"coagent8/execution/result"
+	"coagent8/execution/turn"
+	"coagent8/internal/contract"
+	"coagent8/workspace"
+	"coagent8/workspace/checks"
+)
+
+// Bounds on fix rounds.
+const (
+	MaxRounds     = 5
+	DefaultRounds = 2
+)
+
+const noReviewer = "none"
+
+// DelegateRequest hands a task to another agent. With a Session, the scope, checks and
+// reviewer of the call before hold unless they are given again. With a Session and no
+// Task, its patch is brought up to the user's present files, and judged again.
+type DelegateRequest struct {
+	call.Common
+	call.CheckRequest
+	Task string
+	// Scope lists the paths that may change; empty is all.
+	Scope []string
+	// Reviewer is auto (the default), none, or backend[:model].
+	Reviewer string
+	// MaxRounds is the most fix rounds.
+	MaxRounds  *int
+	MaxCostUSD *float64
+	// Apply applies the patch if the outcome is passed. With a Session and no Task,
+	// that is all that happens.
+	Apply bool
+}
+
+// OnlyApplies says that a request runs no flow. The error is for one that also sets terms.
+func OnlyApplies(r DelegateRequest) (bool, error) {
+	if strings.TrimSpace(r.Task) != "" || !r.Apply {
+		return false, nil
+	}
+	if len(r.Checks)+len(r.Scope) > 0 || !call.ParseMember(r.Reviewer).Routed() && call.Keyword(r.Reviewer) != noReviewer {
+		return true, contract.BadArgument("With no task, the patch is applied as it stands, and no check, scope or reviewer judges it. " +
+			"Leave those out, or give a task too.")
+	}
+	return true, nil
+}
+
+// Check refuses a request that is wrong in itself.
+func Check(r DelegateRequest) error {
+	switch task := strings.TrimSpace(r.Task); {
+	case task == "" && strings.TrimSpace(r.Session) == "":
+		return contract.BadArgument("The task is empty. Say what to change or, to apply a patch, give apply and its session_handle.")
+	case len(task) > patch.MaxTasks:
+		return contract.Errorf(contract.InputLimit, "The task is over the limit of %d KiB. Name files instead of pasting them.", patch.MaxTasks>>10)
+	case r.MaxRounds != nil && (*r.MaxRounds < 0 || *r.MaxRounds > MaxRounds):
+		return contract.BadArgument("The most fix rounds must be from 0 to %d.", MaxRounds)
+	case r.MaxCostUSD != nil && (!(*r.MaxCostUSD > 0) || math.IsInf(*r.MaxCostUSD, 0)):
+		return contract.BadArgument("The limit on cost must be a number of USD above 0.")
+	}
+	return nil
+}
+
+// flow is one call's share of a delegated task. It is also the loop's Steps.
+type flow struct {
+	*call.Step
+	request DelegateRequest
+	repo    call.Repo
+	// present is the user's files as the call began.
+	present *workspace.Snapshot
+	branch  string
+	terms   patch.Terms
+	// worker and reviewer are the approved plans. With no reviewer, that one is empty.
+	worker, reviewer turn.Plan
+
+	state patch.State
+	// moved says that this call has given the patch a new base.
+	moved bool
+	// checkout is nil until it is ready for the worker. unprepared is why it could not be.
+	checkout   *workspace.Furnished
+	unprepared []checks.Result
+	checks     *checking.Runner
+	awaitWarm  func() (struct{}, error)
+	// label starts each line of the checks' progress, and caveats are their warnings by tree.
+	label   string
+	caveats map[string][]string
+	briefed bool
+	// spent has the worker's last words, and the usage of every turn.
+	spent      *result.Result
+	reviewedBy string
+}
+
+// Open pins the user's present state, and takes up the session's patch if there is one.
+func Open(ctx context.Context, step *call.Step, request DelegateRequest) (call.Flow, error) {
+	request.Task = strings.TrimSpace(request.Task)
+	f := &flow{
+		Step: step, request: request, state: patch.New(workspace.CheckoutPath(step.Workspace.Root)),
+		spent: new(result.Result), caveats: map[string][]string{},
+	}
+	scope, err := delegate.NewScope(request.Scope, f.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	given, err := f.GivenCommands(request.CheckRequest)
+	if err != nil {
+		return nil, err
+	}
+	if f.Session.Handle != "" {
+		if f.state, err = patch.Of(f.Session); err != nil {
+			return nil, err
+		}
+	}
+	if f.repo, err = f.OpenRepo(ctx); err != nil {
+		return nil, err
+	}
+	if err := recoverApply(ctx, step, f.repo); err != nil {
+		return nil, err
+	}
+	f.Report("pinning your present state")
+	position, err := f.repo.Position(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if f.present, err = f.repo.Pin(ctx, ""); err != nil {
+		return nil, err
+	}
+	f.branch, f.terms = position.Branch, f.state.Terms()
+	if len(scope) > 0 {
+		f.terms.Scope = scope
+	}
+	f.terms.Reviewer = cmp.Or(strings.TrimSpace(request.Reviewer), f.terms.Reviewer, turn.Auto)
+	f.terms.Commands, err = f.chooseCommands(ctx, given)
+	return f, err
+}
+
+// chooseCommands reads the project's file from the user's files, never from the
+// worker's. It does so in each call, so that a prepare which was added counts.
+func (f *flow) chooseCommands(ctx context.Context, given checking.Commands) (checking.Commands, error) {
+	if f.Session.Handle == "" {
+		return f.ChooseCommands(ctx, given, f.CallerFolder(), f.repo.Repository, f.present.Tree)
+	}
+	earlier := f.state.Terms().Commands
+	from := cmp.Or(f.CallerFolder(), earlier.Project)
+	if len(given.Checks) == 0 && len(earlier.Checks) > 0 {
+		given, from = call.Inherited(earlier, f.request.CheckRequest), earlier.Project
+	}
+	return f.ChooseCommands(ctx, given, from, f.repo.Repository)
+}
+
+func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
+	want, err := f.Want(call.DelegateKind, f.request.Common)
+	if err != nil {
+		return call.Plan{}, err
+	}
+	want.Enforced = true
+	if f.worker, err = f.Planner.Plan(ctx, want); err != nil {
+		return call.Plan{}, err
+	}
+	plans := []turn.Plan{f.worker}
+	if call.Keyword(f.terms.Reviewer) != noReviewer {
+		want := call.ParseMember(f.terms.Reviewer)
+		want.Avoid, want.PriceBelow = f.worker.Traits.ID, f.request.PriceBelow
+		if f.reviewer, err = f.Planner.Plan(ctx, want); err != nil {
+			return call.Plan{}, call.Concerning("The reviewer", err)
+		}
+		plans = append(plans, f.reviewer)
+	}
+	for _, plan := range plans {
+		if f.request.MaxCostUSD != nil {
+			err = cmp.Or(err, plan.NeedsPrice("max_cost_usd"))
+		}
+	}
+	return call.Plan{
+		Needs: slices.Concat(f.worker.Needs, f.reviewer.Needs, f.CommandNeeds(f.terms.Commands)),
+		Kind:  call.DelegateKind, Request: cmp.Or(f.request.Task, "Bring the patch up to the present files, and judge it again."), Lead: call.LeadOf(f.worker),
+	}, err
+}
+
+func (f *flow) reviewed() bool { return f.reviewer.Traits.ID != "" }
+
+func (f *flow) maxRounds() int { return *cmp.Or(f.request.MaxRounds, new(DefaultRounds)) }

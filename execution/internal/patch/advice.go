@@ -1,0 +1,48 @@
+package patch
+
+import (
+	"slices"
+	"strings"
+
+	"coagent8/execution/delegate"
+	"coagent8/execution/result"
+	"coagent8/sessions"
+)
+
+// AppliedNotice is what a result says of a patch that is in the user's files.
+const AppliedNotice = "The patch is applied to the work tree. Nothing is staged or committed."
+
+// Advise says where a delegation's patch stands now. That changes after a result is
+// stored, so it is added from the session's state each time that one goes out.
+func Advise(outcome *result.Result, record sessions.Record) {
+	state, err := Of(record)
+	if outcome.Outcome == "" && outcome.Error != nil && err == nil {
+		outcome.Conclude(delegate.Failed, []string{string(outcome.Error.Code)}, nil)
+	}
+	// A session that was closed with nothing unapplied has forgotten its patch.
+	applied := len(outcome.Changed) > 0 && !record.Unapplied && (err != nil || state.EverApplied())
+	outcome.Applied = &applied
+	dropFormat1Advice(outcome)
+	carryOn := ", or carry on with this handle and a new task"
+	if record.Continuable() != nil {
+		carryOn = ""
+	}
+	switch {
+	case applied:
+		outcome.Notice(AppliedNotice)
+	case state.Passed():
+		outcome.Notice("Your files are untouched. See the patch with `coagent8 diff %s`. "+
+			"Apply it by calling delegate with apply=true and this handle, or with `coagent8 apply %[1]s`.", record.Handle)
+	case state.Unapplied():
+		outcome.Notice("Your files are untouched. See the work so far with `coagent8 diff %s`%s. "+
+			"Only the user can apply it, with `coagent8 apply --force %[1]s`.", record.Handle, carryOn)
+	}
+}
+
+// dropFormat1Advice migrates a result that the first release stored with its advice in
+// it. These two texts are part of that format, and must not follow today's wording.
+func dropFormat1Advice(outcome *result.Result) {
+	outcome.Notices = slices.DeleteFunc(slices.Clone(outcome.Notices), func(notice string) bool {
+		return strings.HasPrefix(notice, "The patch is applied to the work tree. ") || strings.HasPrefix(notice, "Your files are untouched. See the ")
+	})
+}

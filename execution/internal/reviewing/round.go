@@ -1,0 +1,183 @@
+package reviewing
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"coagent8/execution/internal/call"
+	"coagent8/execution/internal/checking"
+	"coagent8/execution/result"
+	"coagent8/execution/turn"
+	"coagent8/internal/contract"
+	"coagent8/models"
+	"coagent8/review"
+	"coagent8/sessions"
+)
+
+// memory is what a session knows of its reviews.
+type memory struct {
+	Scope string `json:"scope"`
+	// Given are the checks that a call named, which hold until one names others.
+	Given checking.Commands `json:"given,omitzero"`
+	// From is the subfolder that the caller was in, if any.
+	From string `json:"from,omitempty"`
+	// Open are the findings that no whole round has seen resolved.
+	Open []review.Finding `json:"open"`
+	// Whole is the last round that covered a stable snapshot. Only such a round is
+	// repeated or built on.
+	Whole *wholeRound `json:"whole,omitempty"`
+}
+
+type wholeRound struct {
+	// Key is equal for two requests that must get the same findings.
+	Key      string           `json:"key"`
+	Base     string           `json:"base"`
+	Tree     string           `json:"tree"`
+	Model    string           `json:"model"`
+	Opinions []review.Opinion `json:"opinions"`
+	// Fresh is false for a follow-up, which may have heard rebuttals, and so cannot
+	// stand in for another session's review.
+	Fresh bool `json:"fresh"`
+}
+
+func memoryOf(record sessions.Record) memory {
+	var known memory
+	if json.Unmarshal(record.Review, &known) != nil {
+		return memory{}
+	}
+	if known.Whole != nil && !review.Whole(known.Whole.Opinions) {
+		known.Whole = nil
+	}
+	return known
+}
+
+func (m memory) storeIn(record *sessions.Record) {
+	record.Review, _ = json.Marshal(m) // Our own types always encode.
+}
+
+// round is one reviewer's share of a review.
+type round struct {
+	plan turn.Plan
+	key  string
+	// prompts has one for each part, unless repeat is set.
+	prompts []string
+	repeat  *wholeRound
+}
+
+func (r round) needs() []models.Need {
+	if r.repeat != nil {
+		return nil
+	}
+	return slices.Clone(r.plan.Needs)
+}
+
+// planRound plans a first round, or the next of an earlier session.
+func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.Record) (round, error) {
+	// A repeat starts no turn, so the daily limit does not bind it.
+	plan, refusal := f.Planner.Plan(ctx, want)
+	if plan.Traits.ID == "" || refusal != nil && !contract.HasCode(refusal, contract.PriceLimit) {
+		return round{}, refusal
+	}
+	snapshot := f.snapshot
+	facts := []string{snapshot.Base, snapshot.Tree, snapshot.Scope, f.request.Instructions, plan.Traits.ID, plan.Model, plan.Effort}
+	r := round{plan: plan, key: fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))}
+
+	known := memoryOf(earlier)
+	last := known.Whole
+	if earlier.Handle == "" {
+		if other := memoryOf(f.Sessions.Tagged(f.Workspace.Root, r.key)).Whole; other != nil && other.Fresh && other.Key == r.key {
+			last = other
+		}
+	}
+	if last != nil && last.Key == r.key {
+		r.repeat = last
+		return r, nil
+	}
+	brief := review.Brief{Scope: snapshot.Scope, Change: snapshot.Change, Instructions: f.request.Instructions, Earlier: known.Open}
+	// From another base, the change has lines that the round before never saw. And
+	// Git may have pruned the earlier tree. Either way the whole change is given.
+	if last != nil && last.Base == snapshot.Base && earlier.Conversation != "" {
+		if since, err := f.repo.Diff(ctx, last.Tree, snapshot.Tree); err == nil && review.StandsFor(since, snapshot.Change) {
+			brief.Change, brief.Since = since, true
+		}
+	}
+	r.prompts = review.Prompts(brief)
+	return r, refusal
+}
+
+// reading is what one reviewer made of the snapshot.
+type reading struct {
+	opinions []review.Opinion
+	// settled is what its session may remember if the files turn out not to have changed
+	// meanwhile. It is nil unless the opinions are whole.
+	settled *memory
+}
+
+// read gets one reviewer's opinions, in its session's own conversation.
+func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (reading, *result.Result) {
+	record := step.Job.Record
+	if record.Runs != step.Session.Runs {
+		return reading{}, result.Failure(sessions.Overtaken(step.Handle))
+	}
+	this := wholeRound{Key: r.key, Base: f.snapshot.Base, Tree: f.snapshot.Tree, Fresh: record.Runs == 0}
+	var outcome *result.Result
+	if r.repeat != nil {
+		this = *r.repeat
+		outcome = &result.Result{Answer: Summarize(this.Opinions), Backend: r.plan.Traits.ID, Model: this.Model}
+		outcome.Notice("No model turn: these findings are from an earlier review of this very change. The checks ran again.")
+	} else {
+		assessed := Assess(ctx, step, Assignment{
+			Plan: r.plan, First: step.OwnThread(""), Prompts: r.prompts, Dir: dir, Repository: f.repo.Repository, Tree: f.snapshot.Tree,
+		})
+		this.Opinions, this.Model, outcome = assessed.Opinions, assessed.Result.Model, assessed.Result
+	}
+
+	known := f.withTerms(memoryOf(*record))
+	if outcome.Error == nil {
+		// This round's findings are in no whole round yet, so none may be repeated.
+		known.Whole = nil
+		known.Open = review.Merge(append([]review.Opinion{{Assessment: &review.Assessment{Findings: known.Open}}}, this.Opinions...))
+	}
+	if record.Conversation != "" || outcome.Error == nil {
+		known.storeIn(record)
+	}
+	if !review.Whole(this.Opinions) {
+		return reading{opinions: this.Opinions}, outcome
+	}
+	known.Open, known.Whole = review.Merge(this.Opinions), &this
+	return reading{this.Opinions, &known}, outcome
+}
+
+// withTerms adds what the next round takes over from this one.
+func (f *flow) withTerms(known memory) memory {
+	known.Scope, known.Given, known.From = f.snapshot.Scope, f.given, f.from
+	return known
+}
+
+// settle lets later rounds build on a reading. A panel's member has ended by now, so
+// its session is edited, also when the call has been cancelled.
+func (f *flow) settle(ctx context.Context, step *call.Step, known *memory) {
+	if step == f.Step {
+		known.storeIn(step.Job.Record)
+	} else {
+		ctx, stop := contract.WithGrace(ctx, f.Grace.Keep())
+		defer stop()
+		unsaved, err := f.Jobs.Edit(ctx, f.Workspace.Root, step.Handle, func(stored *sessions.Record) error {
+			if stored.Runs == step.Job.Record.Runs && stored.Ended == "" {
+				known.storeIn(stored)
+			}
+			return nil
+		})
+		// If another call has taken up the session, what that learns is newer.
+		if err = cmp.Or(err, unsaved); err != nil && !contract.HasCode(err, contract.SessionBusy) {
+			f.Warn("The next round of " + step.Handle + " will read the whole change again, since this one could not be kept: " + contract.AsError(err).Message)
+		}
+	}
+	if known.Whole.Fresh {
+		f.Sessions.Tag(f.Workspace.Root, known.Whole.Key, step.Handle)
+	}
+}

@@ -1,0 +1,91 @@
+package reviewing
+
+import (
+	"context"
+	"strings"
+
+	"coagent8/execution/internal/call"
+	"coagent8/execution/internal/panel"
+	"coagent8/execution/result"
+	"coagent8/internal/contract"
+	"coagent8/review"
+)
+
+// Run runs the checks beside the reviewers, looks whether they all saw the snapshot,
+// and derives the verdict.
+func (f *flow) Run(ctx context.Context) *result.Result {
+	if f.panel.IsPanel() {
+		f.withTerms(memory{}).storeIn(f.Job.Record)
+	}
+	files, err := f.lay(ctx)
+	if err != nil {
+		return f.describe(result.Failure(err))
+	}
+	defer files.release()
+
+	checks := f.startChecks(ctx, files)
+	defer checks.stop()
+	readings, outcome := f.readAll(ctx, files.dir)
+	if outcome.Error != nil {
+		checks.stop() // No result of theirs could change the verdict.
+	}
+	evidence := f.gather(ctx, files, checks, outcome)
+	evidence.Opinions = f.opinionsOf(readings)
+
+	// What a reviewer read while files were changing says nothing of the snapshot.
+	for i, one := range readings {
+		if one.settled != nil && len(evidence.Drift) == 0 && evidence.Unverified == "" {
+			f.settle(ctx, f.panel.Members[i].Step, one.settled)
+		}
+	}
+	outcome.Decide(evidence)
+	if len(f.commands.Checks) == 0 {
+		f.SuggestInit(outcome)
+	}
+	if outcome.Error == nil && outcome.Verdict != review.Ready {
+		outcome.Fail(context.Cause(ctx))
+	}
+	return f.panel.Conclude(ctx, f.describe(outcome))
+}
+
+// readAll has every reviewer read the code in dir. The result has their summary and
+// usage, and an error only if none of them answered.
+func (f *flow) readAll(ctx context.Context, dir string) ([]reading, *result.Result) {
+	readings := make([]reading, len(f.panel.Members))
+	total := f.panel.Run(ctx, call.ReviewKind, f.asked(), func(ctx context.Context, i int, member *panel.Member) (own *result.Result) {
+		readings[i], own = f.read(ctx, member.Step, f.rounds[i], dir)
+		if f.panel.IsPanel() {
+			// One member can block by itself. READY is only the panel's to say.
+			own.Findings = review.Groups(readings[i].opinions)
+			if alone := (review.Evidence{Change: f.snapshot.Change, Opinions: readings[i].opinions}); review.Decide(alone).Verdict != review.Ready {
+				own.Decide(alone)
+			}
+			own.Notice("This is one member's part. The checks and the verdict are the panel's: %s", f.Handle)
+		}
+		return own
+	})
+	for i, member := range f.panel.Members {
+		if f.panel.IsPanel() && f.rounds[i].repeat != nil {
+			total.Notice("No model turn for %s: its findings are from an earlier review of this very change.", member.Name)
+		}
+	}
+	return readings, total
+}
+
+// opinionsOf names each opinion of a panel after its member. One that failed has a fault.
+func (f *flow) opinionsOf(readings []reading) (all []review.Opinion) {
+	if !f.panel.IsPanel() {
+		return readings[0].opinions
+	}
+	for i, member := range f.panel.Members {
+		opinions := readings[i].opinions
+		if len(opinions) == 0 {
+			opinions = []review.Opinion{{Fault: string(contract.AsError(member.Result.Err()).Code)}}
+		}
+		for _, opinion := range opinions {
+			opinion.Member, opinion.Name = member.Name, strings.TrimSpace(member.Name+" "+opinion.Name)
+			all = append(all, opinion)
+		}
+	}
+	return all
+}
