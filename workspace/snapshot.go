@@ -80,7 +80,7 @@ func (r *Repository) Pin(ctx context.Context, scope string) (*Snapshot, error) {
 // CheckoutWarnings say what a private checkout of this repository lacks.
 func (r *Repository) CheckoutWarnings() []string {
 	if stateOf(r.root, ".gitmodules").size > 0 {
-		return []string{"Submodules are empty folders in the private checkout."}
+		return []string{"Submodules are empty folders in the private checkout. Only checks get a copy, and only of one that is unchanged."}
 	}
 	return nil
 }

@@ -217,16 +217,17 @@ func TestApplyAloneDropsNoTaskOrTerm(t *testing.T) {
 	exits(t, w.Run(apply...), 0, "applied before")
 }
 
-func TestAPatchWaitsForItsWorkspaceToReturn(t *testing.T) {
+func TestAPatchOutlastsItsWorkspace(t *testing.T) {
 	t.Parallel()
 	w := appWorld(t)
 	works(w, setLimit("10"))
 	handle, repo := delegates(t, w, "passed").Handle, w.Repo
 	must(t, os.Rename(repo, repo+"-moved"))
+	w.Repo = repo + "-moved"
+	exits(t, w.Run("diff", handle), 0, "-limit = 1\n+limit = 10")
+	exits(t, w.Run("apply", handle), 3, "WORKSPACE_INVALID", "Check it out there again")
 	w.Repo = w.Home
-	refused := w.Run("diff", handle, "-C", repo)
-	exits(t, refused, 3)
-	contains(t, refused.Stderr, "WORKSPACE_INVALID", "Check it out there again")
+	exits(t, w.Run("diff", handle, "-C", repo), 0, "+limit = 10")
 	must(t, os.Rename(repo+"-moved", repo))
 	exits(t, w.Run("diff", handle, "-C", repo), 0, "+limit = 10")
 }

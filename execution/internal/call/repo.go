@@ -23,7 +23,7 @@ func (s *Step) OpenRepo(ctx context.Context) (Repo, error) { return s.openRepo(c
 
 // OpenStore opens only those objects, which outlast the user's repository.
 func (s *Step) OpenStore(ctx context.Context) (Repo, error) {
-	return s.openRepo(ctx, workspace.Open)
+	return s.openRepo(ctx, workspace.OpenStore)
 }
 
 func (s *Step) openRepo(ctx context.Context, open func(context.Context, workspace.OpenOptions) (*workspace.Repository, error)) (Repo, error) {

@@ -56,7 +56,7 @@ func (f *flow) openCheckout(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.Warn(checkout.Warnings...)
+	defer func() { f.Warn(checkout.Warnings...) }() // Prepare may add to them.
 	prepare := commands.Prepare != "" && !prepared
 	if prepare {
 		if err := f.prepare(ctx, checkout); err != nil {

@@ -57,7 +57,7 @@ func openFor(ctx context.Context, step *call.Step, needsFiles bool) (repo call.R
 	if exists(root) {
 		repo, err = step.OpenRepo(ctx)
 	}
-	if contract.HasCode(err, contract.WorkspaceInvalid) && !needsFiles && exists(root) {
+	if contract.HasCode(err, contract.WorkspaceInvalid) && !needsFiles {
 		return step.OpenStore(ctx)
 	}
 	return repo, err
