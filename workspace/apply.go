@@ -10,7 +10,6 @@ import (
 
 	"coagent8/internal/contract"
 	"coagent8/internal/proc"
-	"coagent8/storage"
 )
 
 // ApplyOptions name a change, and the folder that guards its writing.
@@ -59,7 +58,7 @@ func (r *Repository) ApplyChange(ctx context.Context, options ApplyOptions) (App
 	}
 	defer func() {
 		discardIndex(a.pinned)
-		_ = storage.RemoveTree(a.scratch) // What is left goes with the call's folder.
+		discardTree(a.scratch) // What is left goes with the call's folder.
 	}()
 	applied, err := a.run(ctx, options)
 	applied.Recovery = recovery

@@ -256,6 +256,6 @@ func (j *journal) end(record applyRecord) error {
 		syncFolder(own, ".")
 		own.Close()
 	}
-	_ = storage.RemoveTree(j.path(journalCopies)) // The next apply removes what is left.
+	discardTree(j.path(journalCopies)) // The next apply removes what is left.
 	return nil
 }

@@ -8,6 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"coagent8/storage"
 )
 
 type itemKind string
@@ -130,4 +135,23 @@ func syncFolder(root *os.Root, name string) {
 			folder.Close()
 		}
 	}
+}
+
+// parallelRemovals wait for the disk rather than for a processor.
+const parallelRemovals = 32
+
+// discardTree removes a folder of ours as far as it can. To free a file that has been
+// synced can take longer than to write it, so many go at once.
+func discardTree(dir string) {
+	var group errgroup.Group
+	group.SetLimit(parallelRemovals)
+	// The walk follows no link.
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			group.Go(func() error { return os.Remove(name) })
+		}
+		return nil
+	})
+	_ = group.Wait()
+	_ = storage.RemoveTree(dir)
 }
