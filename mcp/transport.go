@@ -90,7 +90,7 @@ func (t *transport) unanswered() int {
 }
 
 func (t *transport) Write(_ context.Context, message jsonrpc.Message) error {
-	data, err := jsonrpc.EncodeMessage(message)
+	data, err := encodeMessage(message)
 	if err != nil {
 		return err
 	}
@@ -116,6 +116,14 @@ func (t *transport) Write(_ context.Context, message jsonrpc.Message) error {
 	default:
 	}
 	return t.writeLocked(data)
+}
+
+// encodeMessage spares a result, which the SDK has just encoded, another pass.
+func encodeMessage(message jsonrpc.Message) ([]byte, error) {
+	if response, ok := message.(*jsonrpc.Response); ok && response.Error == nil && len(response.Result) > 0 && response.ID.IsValid() {
+		return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":%s}`, encode(response.ID.Raw()), response.Result), nil
+	}
+	return jsonrpc.EncodeMessage(message)
 }
 
 func (t *transport) writeLine(data []byte) error {

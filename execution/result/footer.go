@@ -104,13 +104,31 @@ func quoteLookalikes(untrusted string) string {
 
 const blankBraille = '\u2800'
 
+func invisible(r rune) bool {
+	return r >= utf8.RuneSelf && (unicode.In(r, unicode.Cf, unicode.Mn, unicode.Other_Default_Ignorable_Code_Point) || r == blankBraille)
+}
+
+// opening cuts a line where the rest can no longer matter: after more characters
+// that show than any of the starts has.
+func opening(line string) string {
+	left := 20
+	for i, r := range line {
+		if r != '*' && !unicode.IsSpace(r) && !invisible(r) {
+			if left--; left < 0 {
+				return line[:i]
+			}
+		}
+	}
+	return line
+}
+
 func looksLikeFooter(line string) bool {
 	visible := strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cf, unicode.Mn, unicode.Other_Default_Ignorable_Code_Point) || r == blankBraille {
+		if invisible(r) {
 			return -1
 		}
 		return r
-	}, line)
+	}, opening(line))
 	plain := strings.ToLower(text.OneLine(strings.ReplaceAll(visible, "*", "")))
 	if first, size := utf8.DecodeRuneInString(visible); first != '\t' && unicode.IsSpace(first) {
 		visible = visible[size:] // One space is no indentation.

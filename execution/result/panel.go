@@ -79,6 +79,9 @@ func (r *Result) memberText() string {
 // share fits texts into room. Each gets an equal share, and what a short one
 // leaves goes to the others.
 func share(texts []string, room int) []string {
+	if len(texts) == 1 {
+		return []string{fit(texts[0], room)}
+	}
 	order := make([]int, len(texts))
 	sizes := make([]int, len(texts))
 	for i, whole := range texts {

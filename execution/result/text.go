@@ -148,6 +148,10 @@ func bounded(footer []string) []string {
 
 // fit returns the longest start of body that is within room once quoted.
 func fit(body string, room int) string {
+	// No character has more units than bytes, so this fits even if every line is quoted.
+	if len(body)+len("> ")*(strings.Count(body, "\n")+1) <= room {
+		return body
+	}
 	end := 0
 	for line := range strings.Lines(text.Head(body, 3*room)) {
 		if looksLikeFooter(line) {
@@ -157,13 +161,18 @@ func fit(body string, room int) string {
 			if room -= utf16.RuneLen(r); room < 0 {
 				return body[:end]
 			}
-			end += len(string(r))
+			end += utf8.RuneLen(r)
 		}
 	}
 	return body[:end]
 }
 
-func characters(s string) int { return len(utf16.Encode([]rune(s))) }
+func characters(s string) (count int) {
+	for _, r := range s {
+		count += utf16.RuneLen(r)
+	}
+	return count
+}
 
 func join(sections ...string) string {
 	var present []string
