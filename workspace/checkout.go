@@ -54,6 +54,8 @@ type checkoutRecord struct {
 // Git shows them as committed, so that whoever works there sees only their own
 // edits. The caller removes dir and dir + ".git", also after an error. The checkout
 // borrows from the object store, and so must not outlive it.
+//
+// Deprecated: Furnish also brings the ignored files, and reuses an earlier checkout.
 func (r *Repository) Checkout(ctx context.Context, s *Snapshot, dir string) (*Checkout, error) {
 	return r.checkOut(ctx, checkoutRecord{Tree: s.Tree}, dir, func() (string, error) {
 		return r.commitOnto(ctx, s.tip, s.Tree, "Snapshot of "+s.Scope+" changes")
@@ -63,11 +65,15 @@ func (r *Repository) Checkout(ctx context.Context, s *Snapshot, dir string) (*Ch
 // CheckoutStaged is Checkout for judging a snapshot. Its Git has the user's
 // branches and tags, and shows what they have not committed as staged: a check such
 // as `git diff --cached --check` would otherwise pass without seeing the change.
+//
+// Deprecated: Furnish also brings the ignored files, and reuses an earlier checkout.
 func (r *Repository) CheckoutStaged(ctx context.Context, s *Snapshot, dir string) (*Checkout, error) {
 	return r.checkOut(ctx, checkoutRecord{Tree: s.Tree, Staged: true}, dir, func() (string, error) { return s.tip.id, nil })
 }
 
 // CheckoutChange is CheckoutStaged for the change between two trees in the object store.
+//
+// Deprecated: Furnish also brings the ignored files, and reuses an earlier checkout.
 func (r *Repository) CheckoutChange(ctx context.Context, base, tree, dir string) (*Checkout, error) {
 	if err := r.checkTrees(base, tree); err != nil {
 		return nil, err

@@ -188,7 +188,7 @@ func (w *writer) sweep(folder string) error {
 
 // keepsBuild is true of Cargo's folder, which is to Rust what the build cache is to Go.
 func (w *writer) keepsBuild(name string) bool {
-	return w.order.KeepCaches && path.Base(name) == "target" && w.files[path.Join(path.Dir(name), "Cargo.toml")].isFile() && !w.earlier.Carried[name]
+	return w.order.KeepCaches && w.files.isCargoBuild(name) && !w.earlier.Carried[name]
 }
 
 // findUnlike picks the suspects that really differ from the user's, and fills Unlike.

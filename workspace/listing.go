@@ -53,6 +53,11 @@ func (l listing) named(base string) listing {
 	return picked
 }
 
+// isCargoBuild says whether a path is where Cargo builds one of these projects.
+func (l listing) isCargoBuild(name string) bool {
+	return path.Base(name) == "target" && l[path.Join(path.Dir(name), "Cargo.toml")].isFile()
+}
+
 // foldersOf has every folder that holds one of the paths, however deep.
 func foldersOf(names iter.Seq[string]) map[string]bool {
 	folders := map[string]bool{}

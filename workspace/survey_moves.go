@@ -26,7 +26,8 @@ func (s *survey) holdsCarried(folder string) bool {
 // ownIgnored are the ignored paths that neither we nor a well-known tool made.
 func (s *survey) ownIgnored() []string {
 	own := slices.DeleteFunc(slices.Clone(s.ignored), func(name string) bool {
-		return s.rules.exposed[name] || s.supplied(name) || isRealFolder(s.onDisk(name)) && s.keepsToItself(name, false)
+		return s.rules.exposed[name] || s.supplied(name) || s.tracked.isCargoBuild(name) ||
+			isRealFolder(s.onDisk(name)) && s.keepsToItself(name, false)
 	})
 	slices.Sort(own)
 	return own

@@ -35,6 +35,7 @@ func (s Survey) kindOf(name string, folder bool) kind {
 	}
 	switch base {
 	case "node_modules", "bower_components", "jspm_packages", "vendor", "Pods", ".yarn", ".pnp.cjs", ".pnp.loader.mjs", ".pnp.data.json",
+		"Cargo.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "uv.lock", "poetry.lock", "Gemfile.lock", "composer.lock",
 		".venv", "__pypackages__", ".eggs", ".pixi", ".dart_tool",
 		"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md", "REVIEW.md", ".cursorrules":
 		return shared
