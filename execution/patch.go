@@ -69,6 +69,5 @@ func (e *Engine) onPatch(ctx context.Context, caller Caller, request SessionRequ
 		c.Workspace, step.Handle = workspace.Workspace{Root: root, Dir: root}, handle
 		return act(c.Trace(ctx, handle), step)
 	})
-	outcome.Warn(step.Warnings()...)
-	return outcome
+	return step.Annotate(outcome)
 }

@@ -53,6 +53,9 @@ func (e *Engine) SessionResult(ctx context.Context, caller Caller, request Sessi
 		defer stop()
 		outcome, err := e.services.Jobs.Result(patience, root, handle, call.Keyword(request.Cursor), func(line string) { call.Report(caller, line) })
 		if err == nil && outcome.State == result.Running && ctx.Err() != nil {
+			if contract.HasCode(call.Interruption(ctx), contract.Timeout) {
+				return nil, contract.Errorf(contract.Timeout, "The wait ran out of time. The work of %s goes on.", handle)
+			}
 			return nil, contract.Errorf(contract.Aborted, "The wait was cancelled. The work of %s was not.", handle)
 		}
 		if record := e.services.Jobs.Peek(root, handle); err == nil && record.Kind == call.DelegateKind && outcome.State != result.Running && outcome.Run >= record.Runs {

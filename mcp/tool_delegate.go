@@ -28,7 +28,7 @@ func delegateTool() *tool {
 			"Your files change only with apply=true.",
 		annotations: sdk.ToolAnnotations{},
 		properties: withCommon(execution.MaxDelegateTimeout, map[string]property{
-			"task":         stringOf("Self-contained, with what done means"),
+			"task":         stringOf("Self-contained, with what done means. None: update and recheck the session's patch"),
 			"scope":        listOf("Paths it may change"),
 			"checks":       listOf(checksDescription),
 			"reviewer":     stringOf("auto, none or backend[:model]"),

@@ -126,8 +126,15 @@ func (s *Step) Complete(ctx context.Context, work func(context.Context) *result.
 
 // Finish adds to a result what is true of the step, and of the call so far.
 func (s *Step) Finish(outcome *result.Result) *result.Result {
-	outcome.Warn(slices.Concat(s.Warnings(), s.Config.Warnings, s.Planner.Prices.Warnings())...)
-	outcome.DurationMS, outcome.Phases = time.Since(s.Started).Milliseconds(), s.timedPhases()
+	s.Annotate(outcome).Warn(slices.Concat(s.Config.Warnings, s.Planner.Prices.Warnings())...)
+	outcome.DurationMS = time.Since(s.Started).Milliseconds()
+	return outcome
+}
+
+// Annotate is the part of Finish that serves a call which was never opened, such as an apply.
+func (s *Step) Annotate(outcome *result.Result) *result.Result {
+	outcome.Warn(s.Warnings()...)
+	outcome.Phases = s.timedPhases()
 	if s.debugLog != "" {
 		outcome.Notice("The debug log is %s", s.debugLog)
 	}

@@ -30,14 +30,17 @@ func Apply(ctx context.Context, step *call.Step, options ApplyOptions) (*result.
 		if err := recoverApply(ctx, step, repo); err != nil {
 			return err
 		}
-		outcome.Applied = new(state.EverApplied())
 		undone, err := isUndone(ctx, repo, *state)
 		if err != nil {
 			return err
 		}
+		outcome.Applied = new(state.EverApplied() && !undone)
 		next := *state
 		if undone || options.Force || options.Branch != "" {
 			next.Undone()
+		}
+		if err := checkResolved(ctx, step, repo, next); err != nil {
+			return err
 		}
 		// A patch that the user once forced in has not passed for that.
 		switch {
@@ -67,6 +70,25 @@ func Apply(ctx context.Context, step *call.Step, options ApplyOptions) (*result.
 }
 
 const appliedBefore = "The patch was applied before. Nothing has changed."
+
+// checkResolved binds --force too: such a patch would write markers, or drop the user's side of a conflict.
+func checkResolved(ctx context.Context, step *call.Step, repo call.Repo, state patch.State) error {
+	open := state.Pending()
+	if len(open) == 0 && len(state.Conflicts()) > 0 {
+		change, err := repo.Diff(ctx, state.Base(), state.Tree())
+		if err == nil {
+			open, err = unresolved(ctx, repo, state, change)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(open) == 0 {
+		return nil
+	}
+	return contract.Errorf(contract.ApplyConflict, "The patch has unresolved conflicts with your files, so nothing was applied: %s. "+
+		"To have the worker resolve them, delegate with its handle and no task: `coagent8 delegate --session %s`.", text.List(workspace.QuoteAll(open), 10), step.Handle)
+}
 
 // isUndone says that the patch was applied, and that each file it touched is as before again.
 func isUndone(ctx context.Context, repo call.Repo, state patch.State) (bool, error) {

@@ -39,7 +39,9 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 		return f.report(delegate.Report{Outcome: delegate.Failed, Err: err})
 	case order.Prompt == "" && !f.state.Unapplied() && !f.state.Unrecorded():
 		f.state.StoreIn(f.Job.Record)
-		return f.report(delegate.Report{Outcome: delegate.NoChanges, Reasons: []string{"your files have all that the patch has"}})
+		return f.report(delegate.Report{Outcome: delegate.NoChanges, Reasons: []string{f.whyNothingWaits()}})
+	case f.request.Task == "":
+		f.state.Doubted()
 	}
 
 	report := f.loop(ctx, order)
@@ -50,6 +52,24 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 		outcome.Fail(f.apply(ctx, outcome))
 	}
 	return outcome
+}
+
+func (f *flow) whyNothingWaits() string {
+	switch {
+	case f.state.IsApplied():
+		return "the patch was applied before"
+	case f.moved:
+		return "your files have all that the patch has"
+	}
+	return "the patch is empty"
+}
+
+// withConflicts adds to a prompt the conflicts that the worker has yet to deal with.
+func (f *flow) withConflicts(prompt string) string {
+	if len(f.state.Pending()) == 0 {
+		return prompt
+	}
+	return strings.TrimSpace(prompt + "\n\n" + delegate.ConflictPrompt(f.state.Pending()))
 }
 
 // startTask starts from the user's files as they are now, unless that would cost work
@@ -69,7 +89,7 @@ func (f *flow) startTask(ctx context.Context) (delegate.Order, error) {
 		return delegate.Order{}, err
 	}
 	f.state.Agree(f.terms)
-	return delegate.Order{Prompt: f.request.Task, Passed: f.state.PassedTree()}, nil
+	return delegate.Order{Prompt: f.withConflicts(f.request.Task), Passed: f.state.PassedTree()}, nil
 }
 
 // startAgain brings the patch up to the user's present files. Only a conflict gives the worker a prompt.
@@ -88,10 +108,26 @@ func (f *flow) startAgain(ctx context.Context) (delegate.Order, error) {
 	} else if undone {
 		f.state.Undone()
 	}
-	// What no tree can carry must be dealt with first, in the checkout that has it.
-	if f.onPresent() || !f.state.Unapplied() || f.state.Unrecorded() {
+	switch {
+	case f.onPresent():
+		f.state.SeenOn(f.branch)
+	case f.state.Unrecorded():
+		// What no tree can carry must be dealt with first, in the checkout that has it.
+		f.Warn("The patch was not brought up to your present files, since the worker had left what no patch can carry. " +
+			"Once that is gone, delegate again with this handle and no task.")
+	case f.state.Unapplied():
+		if err := f.rebase(ctx); err != nil {
+			return delegate.Order{}, err
+		}
+	}
+	if len(f.state.Pending()) == 0 {
 		return delegate.Order{}, nil
 	}
+	// If the worker cannot start, the patch had better stay as it was than have markers.
+	return delegate.Order{Prompt: f.withConflicts("")}, f.openCheckout(ctx)
+}
+
+func (f *flow) rebase(ctx context.Context) error {
 	merged, conflicts, err := f.repo.Rebase(ctx, f.state.Base(), f.state.Tree(), f.present.Tree)
 	for _, tree := range []string{f.present.Tree, merged} {
 		if err == nil {
@@ -99,16 +135,12 @@ func (f *flow) startAgain(ctx context.Context) (delegate.Order, error) {
 		}
 	}
 	if err != nil {
-		return delegate.Order{}, err
+		return err
 	}
 	f.parkCheckout()
 	f.checkout = nil
 	f.state.Rebased(f.takePresent(), merged, conflicts)
-	if len(conflicts) == 0 {
-		return delegate.Order{}, nil
-	}
-	// If the worker cannot start, the patch had better stay as it was than have markers.
-	return delegate.Order{Prompt: delegate.ConflictPrompt(conflicts)}, f.openCheckout(ctx)
+	return nil
 }
 
 func (f *flow) onPresent() bool { return f.state.Base() == f.present.Tree }

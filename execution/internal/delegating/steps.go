@@ -10,6 +10,7 @@ import (
 	"coagent8/execution/delegate"
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/checking"
+	"coagent8/execution/internal/patch"
 	"coagent8/execution/internal/reviewing"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
@@ -32,7 +33,7 @@ func (f *flow) brief(task string) string {
 		task = f.allTasks() + "\n\nThe checkout has the work so far.\n" + task
 	}
 	return delegate.Briefing{
-		Task: task, Continued: continued, Renewed: f.moved, Scope: f.terms.Scope, Reviewed: f.reviewed(), Limits: f.worker.Traits.WorkerLimits,
+		Task: task, Continued: continued, Renewed: f.state.Renewed(), Scope: f.terms.Scope, Reviewed: f.reviewed(), Limits: f.worker.Traits.WorkerLimits,
 		Folder: f.CallerFolder(), Checks: f.terms.Commands.Checks, ChecksFolder: f.terms.Commands.Folder,
 	}.Prompt()
 }
@@ -63,6 +64,9 @@ func (f *flow) Work(ctx context.Context, round int, prompt string) error {
 	}
 	f.spent.Absorb(done.Result)
 	f.spent.Answer = cmp.Or(done.Answer, f.spent.Answer)
+	if done.Error == nil {
+		f.state.Answered()
+	}
 	return done.Err()
 }
 
@@ -80,11 +84,24 @@ func (f *flow) Record(ctx context.Context) (work delegate.Work, err error) {
 		return work, err
 	}
 	work = delegate.Work{Tree: f.state.Tree(), Ignored: read.Ignored}
-	if work.Change, err = f.repo.Diff(ctx, f.state.Base(), work.Tree); err == nil && len(f.state.Conflicts()) > 0 {
-		work.Unresolved, err = f.repo.Unresolved(ctx, work.Tree, f.state.Conflicts())
+	if work.Change, err = f.repo.Diff(ctx, f.state.Base(), work.Tree); err == nil {
+		work.Unresolved, err = unresolved(ctx, f.repo, f.state, work.Change)
+		f.state.StillMarked(work.Unresolved)
 	}
 	work.Change.Unread = append(work.Change.Unread, read.Unread...)
 	return work, err
+}
+
+// unresolved lists the files that have a rebase's markers. A rename may have carried those anywhere in the change.
+func unresolved(ctx context.Context, repo call.Repo, state patch.State, change workspace.Change) ([]string, error) {
+	if len(state.Conflicts()) == 0 {
+		return nil, nil
+	}
+	paths := make([]string, len(change.Files))
+	for i, file := range change.Files {
+		paths[i] = file.Path
+	}
+	return repo.Unresolved(ctx, state.Tree(), paths)
 }
 
 func (f *flow) subject(work delegate.Work) checking.Subject {

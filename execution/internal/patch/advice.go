@@ -23,7 +23,7 @@ func Advise(outcome *result.Result, record sessions.Record) {
 	applied := len(outcome.Changed) > 0 && !record.Unapplied && (err != nil || state.EverApplied())
 	outcome.Applied = &applied
 	dropFormat1Advice(outcome)
-	carryOn := ", or carry on with this handle and a new task"
+	carryOn := ", or carry on with this handle and a new task (with none, it is checked and reviewed again)"
 	if record.Continuable() != nil {
 		carryOn = ""
 	}
@@ -33,6 +33,9 @@ func Advise(outcome *result.Result, record sessions.Record) {
 	case state.Passed():
 		outcome.Notice("Your files are untouched. See the patch with `coagent8 diff %s`. "+
 			"Apply it by calling delegate with apply=true and this handle, or with `coagent8 apply %[1]s`.", record.Handle)
+	case len(state.Pending()) > 0:
+		outcome.Notice("Your files are untouched. The patch conflicts with them, as `coagent8 diff %s` shows, "+
+			"and cannot be applied until the worker has resolved that: delegate with this handle and no task.", record.Handle)
 	case state.Unapplied():
 		outcome.Notice("Your files are untouched. See the work so far with `coagent8 diff %s`%s. "+
 			"Only the user can apply it, with `coagent8 apply --force %[1]s`.", record.Handle, carryOn)

@@ -1,10 +1,10 @@
 // Package patch is what a delegation's session remembers. It changes only through
 // the transitions of State, each named for the event that causes it:
 //
-//	Start → BeginTurn → Recorded → Judged → Applied → Start ...
+//	Start → BeginTurn → Answered → Recorded → Judged → Applied → Start ...
 //
 // Lost follows a turn whose checkout cannot be read, Rebased brings a patch up to the
-// user's files, and Undone makes an applied patch wait to be applied again.
+// user's files, Doubted takes back its pass, and Undone makes an applied patch wait again.
 package patch
 
 import (
@@ -44,6 +44,10 @@ type stored struct {
 	Gaps string `json:"gaps,omitempty"`
 	// Conflicts are the files in which a rebase may have left markers.
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Renewed says that Base has moved since the worker last answered, and Pending
+	// lists the conflicts that arose since. Not every conflict has markers.
+	Renewed bool     `json:"renewed,omitempty"`
+	Pending []string `json:"pending,omitempty"`
 
 	Label  string `json:"label"`
 	Branch string `json:"branch,omitempty"`
@@ -107,6 +111,12 @@ func (s State) Gaps() string { return s.stored.Gaps }
 // Conflicts are the files that may hold a rebase's markers.
 func (s State) Conflicts() []string { return s.stored.Conflicts }
 
+// Pending are the conflicts that the worker has yet to deal with.
+func (s State) Pending() []string { return s.stored.Pending }
+
+// Renewed says that the worker does not know the files that the patch now starts from.
+func (s State) Renewed() bool { return s.stored.Renewed }
+
 // CheckoutPath is the worker's place in its home.
 func (s State) CheckoutPath() string { return cmp.Or(s.stored.Checkout, "work") }
 
@@ -140,11 +150,16 @@ func (s *State) Start(from Origin) { s.Rebased(from, from.Tree, nil) }
 func (s *State) Rebased(onto Origin, merged string, conflicts []string) {
 	p := &s.stored
 	p.Base, p.Label, p.Branch, p.Tree = onto.Tree, onto.Label, onto.Branch, merged
-	p.Former, p.Before, p.Passed = "", "", ""
+	p.Former, p.Before, p.Passed, p.Renewed = "", "", "", true
 	// Markers of an earlier rebase may still be there.
-	if p.Conflicts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Conflicts, conflicts)))); merged == onto.Tree {
-		p.Conflicts = nil
+	p.Conflicts, p.Pending = union(p.Conflicts, conflicts), union(p.Pending, conflicts)
+	if merged == onto.Tree {
+		p.Conflicts, p.Pending = nil, nil
 	}
+}
+
+func union(first, second []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(first, second))))
 }
 
 // SeenOn notes the branch on which the user's files are the base.
@@ -174,6 +189,15 @@ func (s *State) ForgetTasks() { s.stored.Tasks = nil }
 
 // BeginTurn must be saved before the worker starts, so that a crash loses no edit.
 func (s *State) BeginTurn() { s.stored.Unread = true }
+
+// Answered follows a turn that the worker has finished.
+func (s *State) Answered() { s.stored.Renewed, s.stored.Pending = false, nil }
+
+// StillMarked takes the files in which the worker has left markers.
+func (s *State) StillMarked(paths []string) { s.stored.Pending = union(s.stored.Pending, paths) }
+
+// Doubted is for a patch that is judged again. If that is cut short, it has not passed.
+func (s *State) Doubted() { s.stored.Passed = "" }
 
 // Recorded takes what was read from the worker's checkout.
 func (s *State) Recorded(tree, gaps string) {

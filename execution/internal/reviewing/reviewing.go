@@ -68,7 +68,7 @@ func Open(ctx context.Context, step *call.Step, request ReviewRequest) (call.Flo
 	// A review only reads, and so cannot roll one back.
 	if workspace.HalfApplied(f.Journal(f.Workspace.Root)) {
 		f.Warn("An apply to this workspace has not finished, so its files may hold part of a patch. " +
-			"If it was cut short, run `coagent8 apply` on it again, which first puts every file back.")
+			"If it was cut short, run `coagent8 apply` on it again, which first puts the files back unless you have built on them.")
 	}
 	if f.repo, err = f.OpenRepo(ctx); err != nil {
 		return nil, err
