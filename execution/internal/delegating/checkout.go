@@ -37,6 +37,11 @@ func (f *flow) openCheckout(ctx context.Context) error {
 	defer f.Time(ctx, call.Checkout)()
 	commands := f.terms.Commands
 	order := f.checks.WorkerOrder(workerHome(f.repo), f.state.CheckoutPath(), f.subject(delegate.Work{Tree: f.state.Base()}), commands)
+	if f.state.Unrecorded() && !exists(filepath.Join(order.Home, order.Path)) {
+		f.Warn("The worker's checkout is gone, with whatever had not been read from it. The work goes on from the patch as it was last recorded.")
+		f.state.Doubted()
+		f.state.Recorded(f.state.Tree(), "")
+	}
 	asLeft, prepared := f.state.Unrecorded(), commands.Prepare == f.state.Terms().Commands.Prepare
 	if !asLeft {
 		// A patch that could not be kept would be paid for in vain.
