@@ -131,3 +131,12 @@ func TestInitIsSuggestedOnlyWhereItWouldHelp(t *testing.T) {
 	commitFile(w, ".coagent8.json", "{}")
 	lacks(t, exits(t, w.Run("review"), 0), "coagent8 init")
 }
+
+func TestTheRulesOnModelsBindADelegationsReviewer(t *testing.T) {
+	t.Parallel()
+	w := appWorld(t)
+	host := w.MCP(world.MCPOptions{})
+	fails(t, host.Call("delegate", args{"task": theTask, "reviewer": "codex:gpt-5.5"}.String()), "POLICY_DENIED", "approval", "gpt-5.5")
+	exits(t, w.Run("delegate", theTask, "--model", "gpt-6-luna", "--reviewer", "codex:gpt-6.3-astra", "--output-price-below", "5"), 3, "Error [PRICE_LIMIT]: The reviewer")
+	modelCalls(t, w, 0)
+}

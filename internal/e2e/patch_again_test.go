@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -207,4 +208,35 @@ func TestAnAgentDoesNotInheritATypedCheck(t *testing.T) {
 	}
 	equal(t, "turns of the worker", len(workerTurns(w)), 1)
 	equal(t, "the user's check", judgedAgain(t, w, handle, "passed").Checks[0].Command, limitIsTen)
+}
+
+func TestARebasedPatchSurvivesGarbageCollection(t *testing.T) {
+	t.Parallel()
+	w, handle := passedPatch(t)
+	w.Git("switch", "--quiet", "--create", "dropped")
+	commitFile(w, "README.md", "only on this branch\n")
+	judgedAgain(t, w, handle, "passed")
+	w.Git("switch", "--quiet", "main")
+	w.Git("branch", "--quiet", "-D", "dropped")
+	w.Git("reflog", "expire", "--expire=now", "--all")
+	w.Git("gc", "--quiet", "--prune=now")
+	contains(t, patchOf(t, w, handle), "-limit = 1\n+limit = 10\n")
+}
+
+func TestANewPrepareDoesNotRunOverEditsThatAKillLeft(t *testing.T) {
+	t.Parallel()
+	const prepare = "echo prepared > app.txt"
+	w, handle := crashAfterPassing(t, setLimit("20"))
+	allowChecks(w, prepare, "true")
+	w.Write(".coagent8.json", project(prepare, "true"))
+	judgedAgain(t, w, handle, "passed")
+	contains(t, patchOf(t, w, handle), "-limit = 1\n+limit = 20\n")
+}
+
+func TestADelegationGoesOnWithoutTheCheckoutThatAKillLeft(t *testing.T) {
+	t.Parallel()
+	w, handle := crashAfterPassing(t, setLimit("20"))
+	must(t, os.RemoveAll(workerTurns(w)[0].Dir))
+	contains(t, strings.Join(judgedAgain(t, w, handle, "passed").Warnings, "\n"), "checkout is gone")
+	contains(t, patchOf(t, w, handle), "-limit = 1\n+limit = 10\n")
 }
