@@ -161,7 +161,7 @@ type obstacle string
 
 const (
 	obstacleConflict obstacle = "The patch conflicts with changes in the work tree: %s. " +
-		"Undo those changes and apply again, or delegate afresh from the present state."
+		"You can undo those changes and apply again."
 	obstacleInTheWay obstacle = "The patch would overwrite what is ignored, or otherwise not in Git's care: %s. " +
 		"Move that away and apply again."
 	obstacleNested obstacle = "The patch reaches into a submodule or nested repository: %s. " +
