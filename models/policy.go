@@ -72,11 +72,12 @@ func (p Policy) Judge(id string) Ruling {
 }
 
 // restricts reports whether a deny or ask list covers a model. An entry covers
-// every spelling of it: with a date or without, and under any option or effort
+// every spelling of it: with a date or a provider or without, and under any option or effort
 // that the entry does not itself name. A list that permits is not so wide.
 func (p Policy) restricts(list []string, id string) bool {
 	id = strings.ToLower(id)
-	spellings := slices.Concat(listedNames(id), listedNames(p.Catalog.Resolve(plain(id), "")), []string{p.Catalog.family(id)})
+	makers, _ := makersName(id)
+	spellings := slices.Concat(listedNames(id), listedNames(makers), listedNames(p.Catalog.Resolve(plain(id), "")), []string{p.Catalog.family(id)})
 	return id != "" && slices.ContainsFunc(list, func(entry string) bool {
 		resolved := p.Catalog.Resolve(entry, "")
 		if entry == plain(entry) {

@@ -50,7 +50,18 @@ func (t Table) Warnings() []string {
 // Lookup finds the price for a model id as a CLI reports it. It never matches by
 // prefix, since a longer name can cost many times as much.
 func (t Table) Lookup(id string) Price {
-	names := listedNames(id)
+	if price := t.find(listedNames(id)); price.Known() {
+		return price
+	}
+	name, resold := makersName(id)
+	price := t.find(listedNames(name))
+	if resold {
+		price.Match = min(price.Match, Approximate)
+	}
+	return price
+}
+
+func (t Table) find(names []string) Price {
 	for _, name := range names {
 		if rates, ok := t.list.Makers[name]; ok {
 			return priceOf(rates, Exact)
