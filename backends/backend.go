@@ -85,6 +85,9 @@ type Traits struct {
 	// ConfigFiles returns the files whose change can alter a Probe. They are
 	// only examined with stat, and need not exist.
 	ConfigFiles func(env security.Env) []string
+	// LoginHelper names the setting by which the CLI gets its key from a command of
+	// the user's, or returns "". It may be nil.
+	LoginHelper func(env security.Env) string
 }
 
 // CLI is an installed program, ready to start.
@@ -95,7 +98,12 @@ type CLI struct {
 	Args []string
 	// Env is the child's whole environment.
 	Env security.Env
+	// Passed is the user's passEnv. What it names is never withheld.
+	Passed []string
 }
+
+// Passes reports whether the user chose to pass on a variable, and it is set.
+func (c CLI) Passes(name string) bool { return c.Env.Only(c.Passed...).Get(name) != "" }
 
 // Billing says what pays for a backend's turns.
 type Billing string
@@ -126,6 +134,12 @@ type Probe struct {
 	Withhold []string `json:"withhold,omitempty"`
 	// Features are the adapter's own notes on what this version can do.
 	Features []string `json:"features,omitempty"`
+	// DefaultEfforts has, by model, the effort that runs when none is named.
+	DefaultEfforts map[string]string `json:"default_efforts,omitempty"`
+	// Commands says that a worker could run commands. If not, CommandsHint may say
+	// why, and what would let it.
+	Commands     bool   `json:"commands,omitempty"`
+	CommandsHint string `json:"commands_hint,omitempty"`
 }
 
 // Turn is one prompt and the conditions under which it runs.
@@ -169,6 +183,17 @@ type Turn struct {
 	// whenever the CLI reports a finished request. It is called like Emit, but may
 	// wait for the disk. Reply.Usage is never less.
 	Spent func(model string, total contract.Usage)
+	// Admit, if set, judges the model that the CLI says it will run, or is running.
+	// The adapter asks as early as it can, and ends the turn with any error.
+	Admit func(model string) error
+}
+
+// Running asks Admit about a model, unless either is empty.
+func (t Turn) Running(model string) error {
+	if t.Admit == nil || model == "" {
+		return nil
+	}
+	return t.Admit(model)
 }
 
 // Report passes a usage to Spent, unless either is nil.
@@ -188,6 +213,8 @@ type Reply struct {
 	Conversation string
 	// Model is the one that really ran, if the CLI said.
 	Model string
+	// Effort is the one that really ran, if the CLI said.
+	Effort string
 	// Usage is this turn's alone, or nil if unknown.
 	Usage    *contract.Usage
 	Quota    *contract.Quota

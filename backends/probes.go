@@ -213,6 +213,9 @@ func probeKey(traits Traits, cli CLI) string {
 	if traits.Variables != nil {
 		facts = fmt.Appendf(facts, " %q", slices.Sorted(slices.Values(cli.Env.Only(traits.Variables(cli.Env)...))))
 	}
+	if len(cli.Passed) > 0 {
+		facts = fmt.Appendf(facts, " passed %q", slices.Sorted(slices.Values(cli.Env.Only(cli.Passed...))))
+	}
 	sum := sha256.Sum256(facts)
 	return hex.EncodeToString(sum[:16])
 }

@@ -122,6 +122,10 @@ func (r *runner) exchange(ctx context.Context, prompt string) (refused string, e
 	}
 	// Part of the outcome is on stderr, which is whole only after the exit.
 	conn.Finish(r.turn.Grace)
+	if r.repeatsOldError(conn.Stderr()) {
+		r.warnings = append(r.warnings, "agy gave a complete answer, and then an error that seems to be an earlier turn's: "+wire.Excerpt(r.result.Error))
+		r.result.Status, r.result.Error = "SUCCESS", ""
+	}
 	if err := r.result.failure(conn.Stderr(), time.Now()); err != nil {
 		return "", err
 	}

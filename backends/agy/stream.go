@@ -3,6 +3,7 @@ package agy
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"coagent8/backends"
@@ -17,6 +18,7 @@ type stream struct {
 	spent func(model string, total *contract.Usage)
 	// hasSchema says that a structured value was asked for.
 	hasSchema bool
+	running   func(model string) error
 
 	text                                wire.Answer
 	usage                               *contract.Usage
@@ -35,6 +37,8 @@ type progress struct {
 	// spoke says that there is text that is not blank. If endedAtTool is set
 	// too, it was narration before a tool call.
 	spoke, endedAtTool bool
+	// finished says that the latest step is a message that is done.
+	finished bool
 	// space is white space held back, since agy ends each message with some.
 	space  string
 	result *result
@@ -43,7 +47,7 @@ type progress struct {
 }
 
 func newStream(turn backends.Turn) *stream {
-	s := &stream{dir: turn.Dir, emit: turn.Emit, spent: turn.Report, hasSchema: len(turn.Schema) > 0, text: wire.Answer{Emit: turn.Emit}}
+	s := &stream{dir: turn.Dir, emit: turn.Emit, spent: turn.Report, running: turn.Running, hasSchema: len(turn.Schema) > 0, text: wire.Answer{Emit: turn.Emit}}
 	s.expected = turn.Resume
 	return s
 }
@@ -70,6 +74,7 @@ func (s *stream) take(line wire.Line) error {
 			return err
 		}
 		s.model, s.permissionMode = cmp.Or(e.Init.Model, s.model), e.Init.PermissionMode
+		return s.running(e.Init.Model)
 	case "step_update":
 		return s.takeStep(e.Step)
 	case "result":
@@ -110,7 +115,9 @@ func (s *stream) takeStep(st step) error {
 	}
 	// A command sent to the background reports its end after later steps.
 	fresh := st.Index > s.step
-	s.step = max(s.step, st.Index)
+	if s.step = max(s.step, st.Index); st.Index == s.step && slices.Contains([]string{"agent_response", "tool", "error_message"}, st.Type) {
+		s.finished = st.Type == "agent_response" && st.State == "DONE"
+	}
 	switch st.Type {
 	case "agent_response":
 		return s.say(st.Index, st.Text)
@@ -170,6 +177,15 @@ func (s *stream) takeResult(r result) error {
 
 // answered reports whether the process ended with an answer.
 func (s *stream) answered() bool { return s.structured != "" || s.spoke && !s.endedAtTool }
+
+// repeatsOldError recognises a resumed conversation whose result has an earlier
+// turn's error, after a complete answer. A failure of this run shows in its steps, in
+// finished_reason or on stderr. The output limit shows in none, so that one is believed.
+func (s *stream) repeatsOldError(stderr string) bool {
+	r := s.result
+	return s.expected != "" && s.finished && s.answered() && r.Status == "ERROR" && r.FinishedReason == "" &&
+		stderrError(stderr, "") == "" && codeOf(r.Error) != contract.BufferLimit
+}
 
 func (s *stream) report(activity string) {
 	s.emit(contract.Event{Kind: contract.EventActivity, Text: activity})

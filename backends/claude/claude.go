@@ -39,6 +39,7 @@ func (backend) Traits() backends.Traits {
 		NativeBinary:     nativeBinary,
 		Variables:        vendorVariables,
 		ConfigFiles:      configFiles,
+		LoginHelper:      loginHelper,
 	}
 }
 

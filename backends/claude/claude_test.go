@@ -127,7 +127,7 @@ func TestCloudKeysAreKeptOnlyForTheCloudInUse(t *testing.T) {
 
 func TestRelativeConfigDirNeverNamesTheWorkspace(t *testing.T) {
 	t.Parallel()
-	if got := childEnvironment(security.Env{configDirVariable + "=.claude"}, nil).Get(configDirVariable); !filepath.IsAbs(got) {
+	if got := childEnvironment(backends.CLI{Env: security.Env{configDirVariable + "=.claude"}}, nil).Get(configDirVariable); !filepath.IsAbs(got) {
 		t.Errorf("the child gets %q, want an absolute folder", got)
 	}
 }

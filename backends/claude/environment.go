@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"coagent8/backends"
 	"coagent8/security"
 )
 
@@ -27,6 +28,8 @@ func turnVariables() security.Env {
 	return security.Env{
 		// Otherwise a refused request moves the turn to an older model.
 		"CLAUDE_CODE_NO_MODEL_FALLBACK=1",
+		// Otherwise an older Opus means the newest, whatever the user's rules say of that.
+		"CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP=1",
 		// The default of ten takes three minutes.
 		"CLAUDE_CODE_MAX_RETRIES=3",
 		// Spares the Git commands that fill the system prompt.
@@ -83,9 +86,9 @@ func configDir(env security.Env) string {
 }
 
 // childEnvironment is the inherited environment with overrides applied.
-func childEnvironment(inherited, overrides security.Env) security.Env {
+func childEnvironment(cli backends.CLI, overrides security.Env) security.Env {
 	// An inherited effort is the host session's, not the user's default.
-	env := inherited.Without(append(harmfulVariables(), effortVariable)...)
+	env := cli.Env.Without(slices.DeleteFunc(append(harmfulVariables(), effortVariable), cli.Passes)...)
 	if env.Get(configDirVariable) != "" {
 		// The child would look for a relative folder inside the workspace.
 		env = env.With(configDirVariable, configDir(env))

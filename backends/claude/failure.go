@@ -33,6 +33,15 @@ func (f failure) explain(result *event) *contract.Error {
 	switch {
 	case strings.Contains(strings.Join(result.Errors, "\n"), unknownSession):
 		return sessionGone()
+	case f.kind == "cloud_credential_error":
+		return contract.Errorf(contract.AuthRequired,
+			"Claude Code has no valid credentials for its cloud provider: %s Sign in to that cloud again, as with `aws sso login` or `gcloud auth application-default login`.", said)
+	case f.kind == "account_on_hold":
+		return contract.Errorf(contract.AuthRequired,
+			"Claude Code's account is on hold: %s Settle that with Anthropic, or sign in to another account.", said)
+	case f.kind == "verification_required":
+		return contract.Errorf(contract.AuthRequired,
+			"Claude Code's account must be verified first: %s Run `claude` in a terminal, and do as it says.", said)
 	case f.kind == "authentication_failed", f.kind == "oauth_org_not_allowed", status == http.StatusUnauthorized:
 		return contract.Errorf(contract.AuthRequired, "Claude Code has no valid login: %s %s", said, loginHint)
 	case f.kind == "billing_error":
@@ -61,16 +70,15 @@ func (f failure) explain(result *event) *contract.Error {
 }
 
 // explainExit describes an output that ended early.
-func explainExit(conn *wire.Conn) *contract.Error {
-	died := conn.Died()
+func explainExit(conn *wire.Conn, died error, version string) error {
 	for line := range strings.Lines(conn.Stderr()) {
 		switch {
 		case strings.HasPrefix(line, unknownSession):
 			return sessionGone()
 		case strings.HasPrefix(line, "error: unknown option"):
 			return contract.Errorf(contract.CLIUnsupported,
-				"This Claude Code lacks an option that the profile of this turn needs (%s). Run `claude update`.",
-				strings.TrimSpace(line))
+				"Claude Code %s lacks an option that the profile of this turn needs (%s). Run `claude update`.",
+				cmp.Or(version, "of this version"), strings.TrimSpace(line))
 		}
 	}
 	return died

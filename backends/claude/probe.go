@@ -20,13 +20,17 @@ import (
 const (
 	// oldestVersion is the first that takes a prompt as plain text.
 	oldestVersion = "2.1.248"
-	probeGrace    = 2 * time.Second
+	// promptsVersion is the first with --permission-prompts.
+	promptsVersion = "2.1.259"
+	// sandboxVersion is the first that is known to confirm its sandbox.
+	sandboxVersion = "2.1.331"
+	probeGrace     = 2 * time.Second
 	// quotaWait bounds the one question that goes over the network.
 	quotaWait = 2 * time.Second
 )
 
 func (backend) Probe(ctx context.Context, cli backends.CLI) (backends.Probe, error) {
-	if cli.Env.Get(apiKeyVariable) == "" {
+	if cli.Env.Get(apiKeyVariable) == "" || cli.Passes(apiKeyVariable) {
 		return probe(ctx, cli)
 	}
 	// In print mode an inherited key silently outranks a subscription.
@@ -60,7 +64,7 @@ func probe(ctx context.Context, cli backends.CLI) (backends.Probe, error) {
 	if err != nil {
 		return backends.Probe{}, err
 	}
-	cli.Env = childEnvironment(cli.Env, nil).With("DISABLE_AUTOUPDATER", "1")
+	cli.Env = childEnvironment(cli, nil).With("DISABLE_AUTOUPDATER", "1")
 	conn, err := wire.Start(ctx, cli, wire.Options{
 		Args:  slices.Concat(streamArgs(), readOnly().args(), settingsArgs, []string{"--no-session-persistence"}),
 		Dir:   dir,
@@ -70,8 +74,9 @@ func probe(ctx context.Context, cli backends.CLI) (backends.Probe, error) {
 		return backends.Probe{}, err
 	}
 	found, err := interview(ctx, conn)
-	if errors.Is(err, io.EOF) {
-		err = explainExit(conn)
+	exited := errors.Is(err, io.EOF)
+	if exited {
+		err = conn.Died()
 	}
 	if err == nil {
 		conn.Finish(probeGrace)
@@ -81,6 +86,12 @@ func probe(ctx context.Context, cli backends.CLI) (backends.Probe, error) {
 	if found.Version == "" {
 		// Its age may be why it failed.
 		found.Version = printedVersion(ctx, cli, dir)
+	}
+	if exited {
+		err = explainExit(conn, err, found.Version)
+	} else if err == nil {
+		found.CommandsHint = whyNoCommands(ctx, cli.Env, backends.Turn{Scratch: dir, Probe: found})
+		found.Commands = found.CommandsHint == ""
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -106,15 +117,11 @@ func interview(ctx context.Context, conn *wire.Conn) (backends.Probe, error) {
 	found := backends.Probe{Version: hello.Version, SignedIn: billing != "", Billing: billing, OpenCatalog: true}
 	found.Models, found.DefaultModel = catalog(hello.Models)
 
-	var effective struct {
-		Applied struct {
-			Model string `json:"model"`
-		} `json:"applied"`
-	}
-	if err := ask(ctx, conn, requestSettings, &effective); err != nil && !contract.HasCode(err, contract.ProtocolError) {
+	applied, err := askChoices(ctx, conn)
+	if err != nil {
 		return found, err
 	}
-	found.DefaultModel = cmp.Or(effective.Applied.Model, found.DefaultModel)
+	found.DefaultModel = cmp.Or(applied.Model, found.DefaultModel)
 
 	if billing == backends.BillingSubscription {
 		ctx, cancel := context.WithTimeout(ctx, quotaWait)
@@ -125,6 +132,24 @@ func interview(ctx context.Context, conn *wire.Conn) (backends.Probe, error) {
 		}
 	}
 	return found, nil
+}
+
+// choices are the model and the effort that a prompt would run with.
+type choices struct {
+	Model  string `json:"model"`
+	Effort string `json:"effort"`
+}
+
+// askChoices leaves them empty if the CLI will not say.
+func askChoices(ctx context.Context, conn *wire.Conn) (choices, error) {
+	var effective struct {
+		Applied choices `json:"applied"`
+	}
+	err := ask(ctx, conn, requestSettings, &effective)
+	if contract.HasCode(err, contract.ProtocolError) {
+		err = nil
+	}
+	return effective.Applied, err
 }
 
 // ask sends a control request and decodes its answer. A refusal is a

@@ -16,6 +16,10 @@ type profile struct {
 	mode  string
 	// sandbox is nil unless commands are allowed.
 	sandbox *sandbox
+	// noCommands says why a worker has none.
+	noCommands string
+	// asks says that the CLI is too old to be told that nobody answers. We refuse what it asks.
+	asks bool
 }
 
 func readOnly() profile {
@@ -35,7 +39,8 @@ func profileFor(ctx context.Context, env security.Env, turn backends.Turn) (prof
 		return p, nil
 	}
 	p.tools, p.mode = append(p.tools, "Edit", "Write"), editMode
-	if !sandboxWorks(ctx, env, turn) {
+	p.asks = olderThan(turn.Probe.Version, promptsVersion)
+	if p.noCommands = whyNoCommands(ctx, env, turn); p.noCommands != "" {
 		return p, context.Cause(ctx)
 	}
 	var err error
@@ -53,7 +58,7 @@ func (p profile) args() []string {
 		"--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands",
 		"--tools", strings.Join(p.tools, ","), "--permission-mode", p.mode,
 	}
-	if p.mode == editMode {
+	if p.mode == editMode && !p.asks {
 		args = append(args, "--permission-prompts", "none")
 	}
 	if p.sandbox != nil {

@@ -59,6 +59,9 @@ func (p *progress) observe(e *event) error {
 		if e.RateLimit.rejected() {
 			p.cause.resetAt = e.RateLimit.resetAt()
 		}
+		if e.RateLimit.Overage {
+			p.warn("Claude Code's plan limit is used up, so this turn was paid for as extra usage.")
+		}
 	case e.Type == "assistant" && (e.Error != "" || e.Message.Model == syntheticModel):
 		p.cause.kind = e.Error
 	case p.isResult(e):
@@ -104,7 +107,10 @@ func (p *progress) begin(init *event) error {
 	}
 	p.confirmed, p.reply.Conversation, p.reply.Model = true, init.SessionID, init.Model
 	p.turn.Emit(contract.Event{Kind: contract.EventStarted, Text: init.SessionID})
-	return nil
+	if p.profile.noCommands != "" {
+		p.warn("Claude Code had no shell as a worker, so it could edit but not run tests. " + p.profile.noCommands)
+	}
+	return p.turn.Running(init.Model)
 }
 
 func (p *progress) retry(notice *event) error {
@@ -131,6 +137,8 @@ func (p *progress) stream(e streamEvent) error {
 	case e.Type == "message_start":
 		p.answer.Break()
 		p.closing.begin("")
+		p.reply.Model = cmp.Or(e.Message.Model, p.reply.Model)
+		return p.turn.Running(e.Message.Model)
 	case e.Type == "content_block_start" && e.Block.Type == "thinking":
 		p.activity("thinking")
 	case e.Delta.Type == "text_delta":

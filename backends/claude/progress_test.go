@@ -74,6 +74,9 @@ func TestFailures(t *testing.T) {
 		want  contract.Code
 		lines []string
 	}{
+		{contract.AuthRequired, fails("cloud_credential_error", "")},
+		{contract.AuthRequired, fails("account_on_hold", "")},
+		{contract.AuthRequired, fails("verification_required", "")},
 		{contract.SandboxUnavailable, altered(`"Glob"`, `"Bash"`)},
 		{contract.SandboxUnavailable, altered(`[]`, `[{"name":"extra"}]`)},
 		{contract.SandboxUnavailable, altered(`dontAsk`, `acceptEdits`)},

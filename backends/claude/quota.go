@@ -9,7 +9,9 @@ import (
 // rateLimitInfo is pushed during a subscriber's turn.
 type rateLimitInfo struct {
 	pushedWindow
-	Status  string `json:"status"`
+	Status string `json:"status"`
+	// Overage says that the turn goes on past the plan's limit, for money.
+	Overage bool `json:"isUsingOverage"`
 	Windows struct {
 		FiveHour pushedWindow `json:"five_hour"`
 		SevenDay pushedWindow `json:"seven_day"`

@@ -33,13 +33,16 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 	if err = ask(ctx, conn, requestInitialize, &hello); err == nil {
 		err = allowed.precheck(hello)
 	}
+	if err == nil {
+		err = progress.checkChoices(ctx, conn)
+	}
 	var interrupt func(context.Context)
 	if err == nil {
 		interrupt = func(ctx context.Context) { interruptTurn(ctx, conn, progress) }
 		err = converse(ctx, conn, progress)
 	}
 	if errors.Is(err, io.EOF) {
-		err, interrupt = explainExit(conn), nil
+		err, interrupt = explainExit(conn, conn.Died(), turn.Probe.Version), nil
 	}
 	if progress.ended {
 		conn.Finish(turn.Grace)
@@ -53,7 +56,7 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 }
 
 func start(ctx context.Context, cli backends.CLI, turn backends.Turn, allowed profile) (*wire.Conn, error) {
-	choices, err := choiceArgs(turn)
+	chosen, err := choiceArgs(turn)
 	if err != nil {
 		return nil, err
 	}
@@ -64,15 +67,15 @@ func start(ctx context.Context, cli backends.CLI, turn backends.Turn, allowed pr
 	// A variable in settings would outrank ours.
 	dropped := namesOf(overrides)
 	if turn.Effort != "" {
-		dropped = append(dropped, effortVariable)
+		dropped, cli.Env = append(dropped, effortVariable), cli.Env.Without(effortVariable)
 	}
 	settingsArgs, err := carrySettings(cli.Env, turn.Scratch, dropped, allowed.sandbox)
 	if err != nil {
 		return nil, err
 	}
-	cli.Env = childEnvironment(cli.Env, overrides)
+	cli.Env = childEnvironment(cli, overrides)
 	return wire.Start(ctx, cli, wire.Options{
-		Args:  slices.Concat(streamArgs(), []string{"--include-partial-messages"}, allowed.args(), settingsArgs, choices),
+		Args:  slices.Concat(streamArgs(), []string{"--include-partial-messages"}, allowed.args(), settingsArgs, chosen),
 		Dir:   turn.Dir,
 		Hold:  turn.Hold,
 		Title: title,
@@ -113,6 +116,16 @@ func checkEffort(effort string, catalog models.Catalog) error {
 	}
 	return contract.Errorf(contract.ModelUnavailable,
 		"Claude Code has no reasoning effort %q. Use one of: %s.", effort, strings.Join(known, ", "))
+}
+
+// checkChoices comes before the prompt, so that a model that may not run costs nothing.
+func (p *progress) checkChoices(ctx context.Context, conn *wire.Conn) error {
+	applied, err := askChoices(ctx, conn)
+	if err != nil {
+		return err
+	}
+	p.reply.Effort = applied.Effort
+	return p.turn.Running(applied.Model)
 }
 
 // converse sends the prompt and follows the turn to its result.

@@ -45,23 +45,32 @@ type hiddenVariable struct {
 	Mode string `json:"mode"`
 }
 
-// sandboxWorks tries what the CLI will need. The CLI itself only looks for the
-// programs, and where namespaces are forbidden would offer commands that all fail.
-func sandboxWorks(ctx context.Context, env security.Env, turn backends.Turn) bool {
+// whyNoCommands says what keeps a worker from running commands, and what would let
+// it, or returns "". It tries the sandbox: the CLI itself only looks for the programs,
+// and where namespaces are forbidden would offer commands that all fail.
+func whyNoCommands(ctx context.Context, env security.Env, turn backends.Turn) string {
 	spec := proc.Spec{Dir: turn.Scratch, Hold: turn.Hold}
+	var broken string
 	switch path := env.Get("PATH"); {
+	case runtime.GOOS != "darwin" && runtime.GOOS != "linux":
+		return "It has no sandbox for commands on this system. Use it in WSL, or use another backend."
+	case olderThan(turn.Probe.Version, sandboxVersion):
+		return "Version " + turn.Probe.Version + " does not confirm its sandbox, as " + sandboxVersion + " and later do. Run `claude update`."
 	case runtime.GOOS == "darwin":
 		spec.Path, spec.Args = "/usr/bin/sandbox-exec", []string{"-p", "(version 1)(allow default)"}
-	case runtime.GOOS == "linux" && proc.LookPath("socat", path) != "":
+		broken = "Its sandbox cannot start. Run coagent8 outside any other sandbox."
+	case proc.LookPath("socat", path) == "" || proc.LookPath("bwrap", path) == "":
+		return "Its sandbox needs bwrap and socat. Install the packages bubblewrap and socat."
+	default:
 		spec.Path = proc.LookPath("bwrap", path)
 		spec.Args = []string{"--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--dev", "/dev", "--proc", "/proc"}
-	}
-	if spec.Path == "" {
-		return false
+		broken = "Its sandbox cannot start. Let bwrap create user namespaces, which containers and AppArmor often deny."
 	}
 	spec.Args = append(spec.Args, "/bin/sh", "-c", ":")
-	output, err := proc.Run(ctx, spec, proc.RunOptions{MaxStdout: 4096})
-	return err == nil && output.Exit.Code == 0
+	if output, err := proc.Run(ctx, spec, proc.RunOptions{MaxStdout: 4096}); err != nil || output.Exit.Code != 0 {
+		return broken
+	}
+	return ""
 }
 
 func newSandbox(env security.Env, turn backends.Turn) (*sandbox, error) {

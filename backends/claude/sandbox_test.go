@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"coagent8/backends"
@@ -32,7 +33,10 @@ func TestWorkerHasCommandsOnlyWhereTheSandboxStarts(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			_, request := r.answer(backends.Turn{Write: true})
+			reply, request := r.answer(backends.Turn{Write: true})
+			if said := strings.Contains(strings.Join(reply.Warnings, "\n"), "bwrap"); said == test.want || r.probe().Commands != test.want {
+				t.Errorf("the probe or the warnings %q say otherwise", reply.Warnings)
+			}
 			if slices.Contains(request.Tools, "Bash") != test.want || !slices.Contains(request.Tools, "Edit") {
 				t.Errorf("the model was offered %q", request.Tools)
 			}

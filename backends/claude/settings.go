@@ -113,3 +113,18 @@ func carrySettings(env security.Env, scratch string, dropped []string, confined 
 	}
 	return []string{"--settings", path}, nil
 }
+
+func loginHelper(env security.Env) string {
+	// Unreadable settings are reported by the probe and the turn.
+	switch user, _ := readSettings(env); {
+	case user.APIKeyHelper != nil:
+		return "apiKeyHelper"
+	case user.AWSCredentialExport != nil:
+		return "awsCredentialExport"
+	case user.AWSAuthRefresh != nil:
+		return "awsAuthRefresh"
+	case user.GCPAuthRefresh != nil:
+		return "gcpAuthRefresh"
+	}
+	return ""
+}

@@ -56,12 +56,13 @@ type client struct {
 // connect starts an app-server and greets it. Codex takes requests in order, so
 // more may follow before the greeting is answered.
 func connect(ctx context.Context, cli backends.CLI, dir, hold string) (*client, error) {
-	conn, err := wire.Start(ctx, cli, wire.Options{
-		// Plugins are refreshed over the network at start-up, before any thread's
-		// configuration applies. Unlike --disable, -c tolerates an unknown name.
-		Args: []string{"app-server", "-c", "features.plugins=false"},
-		Dir:  dir, Hold: hold, Title: title,
-	})
+	// Plugins are refreshed over the network at start-up, before any thread's
+	// configuration applies. Unlike --disable, -c tolerates an unknown name.
+	args := []string{"app-server", "-c", "features.plugins=false"}
+	if chosenKey(cli) != "" {
+		args = append(args, "-c", loginInMemory)
+	}
+	conn, err := wire.Start(ctx, cli, wire.Options{Args: args, Dir: dir, Hold: hold, Title: title})
 	if err != nil {
 		return nil, err
 	}

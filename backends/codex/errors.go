@@ -40,7 +40,11 @@ func (i *errorInfo) UnmarshalJSON(data []byte) error {
 }
 
 func (e turnError) isUnauthorized() bool {
-	return e.Info.kind == "unauthorized" || e.Info.status == http.StatusUnauthorized
+	return e.Info.kind == "unauthorized" || e.Info.status == http.StatusUnauthorized || expiredLogin(e.Message+e.Details)
+}
+
+func expiredLogin(message string) bool {
+	return strings.Contains(message, "access token could not be refreshed") || strings.Contains(message, "routing discovery unauthorized")
 }
 
 func (e turnError) isOutputLimit() bool {
@@ -125,6 +129,12 @@ func refusal(method, message string) error {
 	switch {
 	case has("active writer"):
 		return contract.Errorf(contract.SessionBusy, "Another Codex process has this conversation open. Close it there, then try again.")
+	case expiredLogin(message):
+		return contract.Errorf(contract.AuthRequired, "Codex's login has expired. %s%s", loginHint, quote(message))
+	case has("routing discovery"):
+		failure := contract.Errorf(contract.ProcessError, "Codex could not reach ChatGPT to check its login. Check the connection and try again.%s", quote(message))
+		failure.Retryable = true
+		return failure
 	case has("default_permissions"), has("permission profile"), has("requirements"), has("sandbox"):
 		return unconfirmed("it refused the profile (" + shorten(message, quoteLength) + ")")
 	case has("failed to load config"), method == "config/read":

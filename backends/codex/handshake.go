@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,10 +10,10 @@ import (
 	"coagent8/internal/contract"
 )
 
-// oldestVersion is the first release series that the profile is known to hold
+// oldestVersion is the first release that the profile is known to hold
 // in. That a denied path confines allow rules cannot be confirmed on the wire,
 // so an older Codex could accept the profile and still write.
-const oldestVersion = "0.177.0"
+const oldestVersion = "0.160.1"
 
 type initializeParams struct {
 	ClientInfo struct {
@@ -48,6 +49,24 @@ func (c *client) version(ctx context.Context) (string, error) {
 	_, rest, _ := strings.Cut(hello.UserAgent, "/")
 	version, _, _ := strings.Cut(rest, " ")
 	return version, checkVersion(version)
+}
+
+// explainStart recognises a Codex that exited because it is too old to have an
+// app-server, or rejects our command line. Otherwise it returns nil.
+func (c *client) explainStart(version string) error {
+	if err := checkVersion(version); version != "" && err != nil {
+		return err
+	}
+	for line := range strings.Lines(c.Stderr()) {
+		for _, rejection := range []string{"unexpected argument", "unrecognized subcommand", "invalid value"} {
+			if strings.HasPrefix(line, "error: "+rejection) {
+				return contract.Errorf(contract.CLIUnsupported,
+					"Codex %s rejects the way in which coagent8 starts it. Update both programs, and report it if that does not help.%s",
+					cmp.Or(version, "of this version"), quote(line))
+			}
+		}
+	}
+	return nil
 }
 
 func checkVersion(version string) error {

@@ -23,7 +23,7 @@ const (
 // Probe first asks without the inherited API keys, to learn whether Codex needs
 // them.
 func (backend) Probe(ctx context.Context, cli backends.CLI) (backends.Probe, error) {
-	inherited := slices.DeleteFunc(apiKeys(), func(name string) bool { return cli.Env.Get(name) == "" })
+	inherited := slices.DeleteFunc(apiKeys(), func(name string) bool { return cli.Env.Get(name) == "" || cli.Passes(name) })
 	keyless := cli
 	keyless.Env = cli.Env.Without(inherited...)
 	found, config, err := probe(ctx, keyless)
@@ -55,18 +55,23 @@ func probe(ctx context.Context, cli backends.CLI) (found backends.Probe, config 
 		c.Finish(probeGrace)
 	}()
 	askedSettings := c.askSettings()
-	askedAccount := c.request("account/read", struct{}{})
-	askedModels := c.request("model/list", modelListParams{})
+	triedSandbox := c.trySandbox(dir)
 
 	if found.Version, err = c.version(ctx); err != nil {
 		if contract.HasCode(err, contract.ProcessError) {
-			err = cmp.Or(checkVersionFlag(ctx, cli, dir), err)
+			found.Version = printedVersion(ctx, cli, dir)
+			err = cmp.Or(context.Cause(ctx), c.explainStart(found.Version), err)
 		}
 		return found, config, err
 	}
 	if config, err = c.settings(ctx, askedSettings); err != nil {
 		return found, config, err
 	}
+	if err = c.signIn(ctx, cli); err != nil {
+		return found, config, err
+	}
+	askedAccount := c.request("account/read", struct{}{})
+	askedModels := c.request("model/list", modelListParams{})
 	var login account
 	if err = c.await(ctx, askedAccount, &login); err != nil {
 		return found, config, err
@@ -80,22 +85,29 @@ func probe(ctx context.Context, cli backends.CLI) (found backends.Probe, config 
 		return found, config, err
 	}
 	found.DefaultModel = cmp.Or(config.Model, found.DefaultModel)
+	if found.SignedIn {
+		// No turn could run without it, so this Codex must not pass for ready.
+		if err = c.confirmSandbox(ctx, triedSandbox); err != nil {
+			return found, config, err
+		}
+		found.Commands = true
+	}
 	if found.Billing == backends.BillingSubscription {
 		found.Quota = c.readQuota(ctx)
 	}
 	return found, config, context.Cause(ctx)
 }
 
-// checkVersionFlag recognises a Codex so old that it has no app-server.
-func checkVersionFlag(ctx context.Context, cli backends.CLI, dir string) error {
+// printedVersion returns what --version says, or "".
+func printedVersion(ctx context.Context, cli backends.CLI, dir string) string {
 	spec := proc.Spec{Path: cli.Path, Args: slices.Concat(cli.Args, []string{"--version"}), Dir: dir, Env: cli.Env}
 	output, _ := proc.Run(ctx, spec, proc.RunOptions{MaxStdout: 1 << 10}) // A failure names no version.
 	for word := range strings.FieldsSeq(string(output.Stdout)) {
 		if versionNumbers(word) != nil {
-			return checkVersion(word)
+			return word
 		}
 	}
-	return context.Cause(ctx)
+	return ""
 }
 
 type account struct {
@@ -129,6 +141,7 @@ type modelPage struct {
 		ID        string `json:"id"`
 		Model     string `json:"model"`
 		IsDefault bool   `json:"isDefault"`
+		Usual     string `json:"defaultReasoningEffort"`
 		Efforts   []struct {
 			Name string `json:"reasoningEffort"`
 		} `json:"supportedReasoningEfforts"`
@@ -137,6 +150,7 @@ type modelPage struct {
 }
 
 func (c *client) readCatalog(ctx context.Context, asked *call, found *backends.Probe) error {
+	found.DefaultEfforts = map[string]string{}
 	for {
 		var page modelPage
 		if err := c.await(ctx, asked, &page); err != nil {
@@ -154,7 +168,7 @@ func (c *client) readCatalog(ctx context.Context, asked *call, found *backends.P
 			if entry.IsDefault {
 				found.DefaultModel = model.ID
 			}
-			found.Models = append(found.Models, model)
+			found.Models, found.DefaultEfforts[model.ID] = append(found.Models, model), entry.Usual
 		}
 		if page.NextCursor == "" || len(page.Data) == 0 {
 			return nil

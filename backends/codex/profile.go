@@ -120,8 +120,9 @@ type threadReply struct {
 	Thread struct {
 		ID string `json:"id"`
 	} `json:"thread"`
-	Model string `json:"model"`
-	Cwd   string `json:"cwd"`
+	Model  string `json:"model"`
+	Effort string `json:"reasoningEffort"`
+	Cwd    string `json:"cwd"`
 	// ApprovalPolicy is a word, or an object for a finer policy.
 	ApprovalPolicy any `json:"approvalPolicy"`
 	Sandbox        struct {

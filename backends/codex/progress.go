@@ -34,8 +34,9 @@ type turnState struct {
 
 // progress follows one turn through Codex's notifications.
 type progress struct {
-	emit                func(contract.Event)
-	thread, turn, model string
+	emit                        func(contract.Event)
+	running                     func(model string) error
+	thread, turn, model, effort string
 
 	said wire.Answer
 	// streaming is the item whose text is arriving.
@@ -64,7 +65,7 @@ func newProgress(emit func(contract.Event)) *progress {
 	if emit == nil {
 		emit = func(contract.Event) {}
 	}
-	return &progress{commands: map[string]bool{}, emit: emit, said: wire.Answer{Emit: emit}}
+	return &progress{commands: map[string]bool{}, emit: emit, running: backends.Turn{}.Running, said: wire.Answer{Emit: emit}}
 }
 
 func (p *progress) opened(thread, model string) {
@@ -152,7 +153,10 @@ func (p *progress) rerouted(n notice) error {
 		p.warnings = append(p.warnings, "Codex moved this turn from "+p.model+" to "+n.ToModel+".")
 		p.model = n.ToModel
 	}
-	return nil
+	if p.stopping {
+		return nil
+	}
+	return p.running(n.ToModel)
 }
 
 func (p *progress) delta(n notice) error {
@@ -236,7 +240,7 @@ func (p *progress) reply(failure error) backends.Reply {
 		answer = strings.Join(append(p.parts, p.final), "\n\n")
 	}
 	return backends.Reply{
-		Answer: answer, Conversation: p.thread, Model: p.model,
+		Answer: answer, Conversation: p.thread, Model: p.model, Effort: p.effort,
 		Usage: p.meter.usage, Quota: p.quota, Warnings: p.warnings,
 	}
 }

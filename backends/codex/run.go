@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -53,7 +54,7 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 		return backends.Reply{}, err
 	}
 	r := &run{client: c, turn: turn, progress: newProgress(turn.Emit)}
-	c.notified, r.progress.spent = r.progress.notified, turn.Report
+	c.notified, r.progress.spent, r.progress.running = r.progress.notified, turn.Report, turn.Running
 	if err = r.openThread(ctx, cli); err == nil {
 		err = r.converse(ctx)
 	}
@@ -74,11 +75,16 @@ func (r *run) openThread(ctx context.Context, cli backends.CLI) error {
 	askedSettings, askedRequirements := r.askSettings(), r.askRequirements()
 	triedSandbox := r.trySandbox(r.turn.Dir)
 	version, err := r.version(ctx)
-	if err != nil {
+	if contract.HasCode(err, contract.ProcessError) {
+		return cmp.Or(r.explainStart(r.turn.Probe.Version), err)
+	} else if err != nil {
 		return err
 	}
 	user, err := r.settings(ctx, askedSettings)
 	if err != nil {
+		return err
+	}
+	if err := r.signIn(ctx, cli); err != nil {
 		return err
 	}
 	rules := ruleSources{version: version, layers: user.layers}
@@ -124,6 +130,10 @@ func (r *run) openThread(ctx context.Context, cli backends.CLI) error {
 	if err := r.confirmSandbox(ctx, triedSandbox); err != nil {
 		return err
 	}
+	if err := r.turn.Running(opened.Model); err != nil {
+		return err
+	}
+	r.progress.effort = cmp.Or(r.turn.Effort, opened.Effort, r.turn.Probe.DefaultEfforts[opened.Model])
 	r.progress.opened(opened.Thread.ID, opened.Model)
 	return nil
 }
