@@ -35,6 +35,7 @@ type liveEvent struct {
 // methods may be called concurrently, and only Close waits for the disk.
 type Log struct {
 	session Session
+	begin   liveEvent
 	stop    chan struct{}
 	done    chan struct{}
 	// urgent asks for a flush now.
@@ -50,6 +51,14 @@ type Log struct {
 	history []Event
 }
 
+// Restart says that the run drops its conversation, and goes on with another model.
+func (l *Log) Restart(model, effort string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.begin.Model, l.begin.Effort = model, effort
+	l.live = append(l.live, l.begin)
+}
+
 // BeginRun opens a run. cancel is called if another process asks for that.
 // Failures to save come from Close, since they must not stop the run.
 func (l *Lease) BeginRun(model, effort string, cancel func()) *Log {
@@ -59,7 +68,8 @@ func (l *Lease) BeginRun(model, effort string, cancel func()) *Log {
 			log.liveErr = cmp.Or(log.liveErr, err)
 		}
 	}
-	log.live = []liveEvent{{Kind: eventBegin, At: time.Now(), Run: l.Record.Runs + 1, Model: model, Effort: effort}}
+	log.begin = liveEvent{Kind: eventBegin, At: time.Now(), Run: l.Record.Runs + 1, Model: model, Effort: effort}
+	log.live = []liveEvent{log.begin}
 	log.flush()
 	go func() {
 		defer close(log.done)

@@ -63,7 +63,7 @@ func (s Session) read() (View, error) {
 	_, _ = storage.ScanRecords(s.file(liveFile), 0, func(event liveEvent) bool {
 		switch last = event; event.Kind {
 		case eventBegin:
-			begin = event
+			begin, conversation = event, ""
 		case contract.EventStarted:
 			conversation = event.Text
 		case contract.EventText:

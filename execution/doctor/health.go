@@ -67,7 +67,8 @@ type backendHealth struct {
 	ReadOnly     string  `json:"read_only"`
 	DefaultModel *string `json:"default_model"`
 	// Advice is on what would stop a call that names no model.
-	Advice *string `json:"advice"`
+	Advice *string   `json:"advice"`
+	Can    abilities `json:"can"`
 }
 
 // Health reports what is ready, and the next step for what is not.
@@ -77,18 +78,19 @@ func Health(found Findings, installed Installation, form Form) *result.Result {
 
 func healthOf(found Findings, installed Installation) health {
 	return health{
-		overview: found.overview(), Version: installed.Version, Platform: platform, Backends: each(found.Statuses, backendHealthOf),
-		Git: installed.Git, Data: installed.dataFolder(), Checkouts: installed.Checkouts,
+		overview: found.overview(), Version: installed.Version, Platform: platform,
+		Backends: each(found.Statuses, func(s turn.Status) backendHealth { return backendHealthOf(s, installed.Git) }),
+		Git:      installed.Git, Data: installed.dataFolder(), Checkouts: installed.Checkouts,
 		Config: installed.configFile(), Settings: installed.settings(found.Statuses),
 	}
 }
 
 const platform = runtime.GOOS + "/" + runtime.GOARCH
 
-func backendHealthOf(s turn.Status) backendHealth {
+func backendHealthOf(s turn.Status, git Git) backendHealth {
 	b := backendHealth{
 		condition: assess(s), Path: orNull(name(s.Path)), Version: orNull(name(s.Probe.Version)), Billing: orNull(name(string(s.Probe.Billing))),
-		Quota: s.Quota, ReadOnly: "observed", DefaultModel: orNull(name(s.Policy.Default)),
+		Quota: s.Quota, ReadOnly: "observed", DefaultModel: orNull(name(s.Policy.Default)), Can: abilitiesOf(s, git),
 	}
 	if s.Fault == nil || contract.HasCode(s.Fault, contract.AuthRequired) {
 		b.SignedIn = &s.Probe.SignedIn
@@ -115,12 +117,15 @@ func (h health) within(most int) report {
 }
 
 func (h health) text() string {
-	var ready, steps []string
+	var ready, steps, able []string
 	rows := [][]string{{"BACKEND", "STATE", "VERSION", "SIGN-IN", "QUOTA", "READ-ONLY", "PATH"}}
 	for _, b := range h.Backends {
 		rows = append(rows, []string{b.ID, b.State, orDash(b.Version), b.signIn(), b.quota(), b.ReadOnly, orDash(b.Path)})
 		if steps = append(steps, b.nextSteps()...); b.Advice != nil {
 			steps = append(steps, b.ID+": "+*b.Advice)
+		}
+		if b.Can.Consult {
+			able = append(able, b.ID+": "+b.Can.line())
 		}
 		if b.Ready {
 			ready = append(ready, b.ID)
@@ -135,7 +140,7 @@ func (h health) text() string {
 	if h.Ready {
 		verdict = "Ready: " + cmp.Or(strings.Join(ready, ", "), "yes") + "."
 	}
-	return paragraphs(verdict, h.blockersText(), table(rows), bullets("Next steps:", steps), text.Table([][]string{
+	return paragraphs(verdict, h.blockersText(), table(rows), bullets("What each can do:", able), bullets("Next steps:", steps), text.Table([][]string{
 		{"Version", "coagent8 " + h.Version + " (" + h.Platform + ")"},
 		{"Git", h.Git.text()},
 		{"Data folder", h.Data.text()},

@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"coagent8/execution/result"
@@ -38,8 +39,10 @@ type Job struct {
 	Record *sessions.Record
 
 	manager *Manager
-	// opening is the record as the run began, for other goroutines.
+	// opening is the record as the run began, for other goroutines. moved, if set, is
+	// that with another backend.
 	opening sessions.Record
+	moved   atomic.Pointer[sessions.Record]
 	began   time.Time
 	cancel  func()
 	// lease and log are nil if the session is not stored; unstored says why.
@@ -131,6 +134,20 @@ func (j *Job) Save() error {
 	return nil
 }
 
+// Move hands a session that has no conversation yet to another backend.
+func (j *Job) Move(backend, model, effort string) {
+	moved := j.opening
+	moved.Backend, moved.Model, moved.Effort = backend, model, effort
+	j.moved.Store(&moved)
+	j.Record.Backend, j.Record.Model, j.Record.Effort = backend, model, effort
+	if j.log != nil {
+		j.log.Restart(model, effort)
+	}
+	_ = j.Save() // This is for a crash. If it fails, so will the end, aloud.
+}
+
+func (j *Job) lead() *sessions.Record { return cmp.Or(j.moved.Load(), &j.opening) }
+
 // Emit saves an event for whoever awaits the run, or finds it interrupted.
 func (j *Job) Emit(event contract.Event) {
 	if j.log != nil {
@@ -151,7 +168,7 @@ func (j *Job) End(outcome *result.Result) (saved bool) {
 	j.Record.Used = time.Now()
 	// A model or effort that was refused must not spoil the turns after it.
 	if outcome.Error == nil || outcome.Answer != "" {
-		j.Record.Model, j.Record.Effort = j.opening.Model, j.opening.Effort
+		j.Record.Model, j.Record.Effort = j.lead().Model, j.lead().Effort
 	}
 	if outcome.Error != nil && outcome.Error.Code == contract.SessionInvalid {
 		j.Record.Ended = cmp.Or(j.Record.Ended, "the CLI could not resume its conversation")
@@ -185,7 +202,7 @@ func (j *Job) Outcome() *result.Result {
 		outcome := *j.outcome
 		return &outcome
 	default:
-		return running(j.opening, sessions.OpenRun{Began: j.began})
+		return running(*j.lead(), sessions.OpenRun{Began: j.began})
 	}
 }
 

@@ -32,6 +32,7 @@ func (r *Result) footer() []string {
 	add("Snapshot", r.Snapshot)
 	add("Check", r.checkLines()...)
 	add("Changed", text.List(r.Changed, maxChangedShown))
+	add("Effort", r.Effort)
 	add("Price", r.price())
 	add("Usage", r.usage())
 	add("Notice", r.Notices...)
@@ -81,7 +82,7 @@ func (r *Result) price() string {
 
 var (
 	footerStarts = []string{
-		"CoAgent8:", "Verdict:", "Outcome:", "Snapshot:", "Check:", "Changed:", "Price:", "Usage:",
+		"CoAgent8:", "Verdict:", "Outcome:", "Snapshot:", "Check:", "Changed:", "Effort:", "Price:", "Usage:",
 		"Notice:", "Warning:", "Pending:", "Member:", "Error [",
 	}
 	// Indented code may well say `Usage: "..."`, so behind indentation or

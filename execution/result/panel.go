@@ -20,6 +20,7 @@ type Member struct {
 	Error      *contract.Error `json:"error"`
 	Backend    *string         `json:"backend"`
 	Model      *string         `json:"model"`
+	Effort     string          `json:"effort,omitempty"`
 	Handle     *string         `json:"session_handle"`
 	State      *State          `json:"state"`
 	DurationMS int64           `json:"duration_ms"`
@@ -31,7 +32,7 @@ type Member struct {
 // AsMember returns the result under a member's name.
 func (r *Result) AsMember(name string) Member {
 	return Member{
-		Name: name, Answer: r.Answer, Error: r.Error, Backend: orNull(r.Backend), Model: orNull(r.Model),
+		Name: name, Answer: r.Answer, Error: r.Error, Backend: orNull(r.Backend), Model: orNull(r.Model), Effort: r.Effort,
 		Handle: orNull(r.Handle), State: orNull(r.State), DurationMS: r.DurationMS, Usage: r.Usage, Run: r.Run,
 	}
 }

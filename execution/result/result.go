@@ -29,7 +29,9 @@ type Result struct {
 
 	Backend string `json:"backend"`
 	// Model is the one that really ran, or "" if the CLI did not say.
-	Model      string `json:"model"`
+	Model string `json:"model"`
+	// Effort is the reasoning effort that ran, or "" if there is none or it is unknown.
+	Effort     string `json:"effort,omitempty"`
 	Handle     string `json:"session_handle"`
 	State      State  `json:"state"`
 	DurationMS int64  `json:"duration_ms"`
@@ -121,7 +123,7 @@ func (r *Result) Warn(warnings ...string) {
 func (r *Result) Absorb(turn *Result) {
 	r.summed, r.unmetered = true, r.lacksUsage() || turn.lacksUsage()
 	if r.Backend = cmp.Or(r.Backend, turn.Backend); r.Backend == turn.Backend && r.Model == "" {
-		r.Model, r.Price = turn.Model, cmp.Or(turn.Price, r.Price)
+		r.Model, r.Effort, r.Price = turn.Model, turn.Effort, cmp.Or(turn.Price, r.Price)
 	}
 	r.Warn(turn.Warnings...)
 	switch {

@@ -32,6 +32,9 @@ type Planner struct {
 	Workspace string
 	// Client is the MCP client's name, if there is one.
 	Client string
+
+	// limited are the backends that a turn has failed over from. It can then ask for nothing.
+	limited []string
 }
 
 // Want is what a caller asked for. Empty fields leave the choice to us.
@@ -72,8 +75,10 @@ type Plan struct {
 	// Model is empty if the CLI's default is unknown.
 	Model, Effort string
 	Needs         []models.Need
-	// Warnings say which better choices routing had to pass over.
+	// Warnings say which better choices had to be passed over.
 	Warnings []string
+
+	want Want
 }
 
 // Price is the list price of the plan's model.
@@ -139,7 +144,7 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 	if !status.accepts(want.Model) {
 		return Plan{}, contract.Errorf(contract.ModelUnavailable, "%s: %s", status.Traits.Title, schema.NotAChoice("model", want.Model, policy.Catalog.Names()))
 	}
-	plan := Plan{Status: status, Model: policy.Catalog.Resolve(want.Model, "")}
+	plan := Plan{Status: status, Model: policy.Catalog.Resolve(want.Model, ""), want: want}
 	var err error
 	if want.PriceBelow != nil {
 		if plan.Model, err = policy.Below(*want.PriceBelow, plan.Model, want.Effort); err != nil {
@@ -149,6 +154,9 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 	plan.Model = cmp.Or(plan.Model, policy.Default)
 	if plan.Effort, err = effortFor(policy.Catalog, plan.Model, want); err != nil {
 		return Plan{}, err
+	}
+	if plan.Effort == "" && want.KeptEffort == "" {
+		plan.takeDefaultEffort(p.Config.Backends[status.Traits.ID].DefaultEffort)
 	}
 	// The user's default is still that at another effort.
 	if plan.Model == policy.Default {
@@ -169,6 +177,22 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 		}}
 	}
 	return plan, plan.checkCountable()
+}
+
+// takeDefaultEffort yields to a named model whose id has an effort of its own.
+func (p *Plan) takeDefaultEffort(effort string) {
+	catalog := p.Policy.Catalog
+	if effort == "" || catalog.OwnEffort(p.want.Model) != "" {
+		return
+	}
+	var err error
+	if p.Effort, err = effortFor(catalog, p.Model, Want{Effort: effort}); err == nil {
+		return
+	}
+	// A model with no choice of effort is no sign of a mistake, unless none has this one.
+	if entry, _ := catalog.Find(p.Model); len(entry.Efforts) > 0 || !slices.Contains(catalog.Efforts(), effort) {
+		p.Warnings = append(p.Warnings, "backends."+p.Traits.ID+".defaultEffort was not used. "+contract.AsError(err).Message)
+	}
 }
 
 func effortFor(catalog models.Catalog, model string, want Want) (string, error) {

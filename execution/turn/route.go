@@ -43,7 +43,7 @@ func (p Planner) route(ctx context.Context, want Want) (Plan, error) {
 		}
 		seen = append(seen, statuses...)
 		if plan, ok := p.first(statuses, want, Status.lists); ok {
-			plan.Warnings = warnings
+			plan.Warnings = append(warnings, plan.Warnings...)
 			return plan, nil
 		}
 	}
@@ -72,7 +72,7 @@ func (p Planner) tiers(want Want) [4][]backends.Backend {
 	for _, backend := range p.backends() {
 		rank := 1
 		switch traits := backend.Traits(); {
-		case !p.routable(traits), want.Enforced && !traits.Enforced:
+		case !p.routable(traits), want.Enforced && !traits.Enforced, slices.Contains(p.limited, traits.ID):
 			continue
 		case traits.ID == want.Avoid:
 			rank = 3
@@ -112,7 +112,7 @@ func (s Status) obstacle() error {
 func (p Planner) first(statuses []Status, want Want, has func(Status, string) bool) (Plan, bool) {
 	for _, status := range statuses {
 		if status.obstacle() == nil && has(status, want.Model) {
-			if plan, err := p.on(status, want); err == nil {
+			if plan, err := p.on(status, want); err == nil && (p.limited == nil || len(plan.Needs) == 0) {
 				return plan, true
 			}
 		}

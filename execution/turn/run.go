@@ -58,6 +58,9 @@ type Done struct {
 	Conversation string
 	// OverBudget says that Input.Meter refused the turn, so that nothing ran.
 	OverBudget bool
+
+	// strayed says that an observed backend may have changed the workspace.
+	strayed bool
 }
 
 // Run runs an approved plan, and accounts for it.
@@ -137,18 +140,31 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, done *Done) (b
 	cli, began := plan.cli, time.Now()
 	cli.Env = cli.Env.Without(plan.Probe.Withhold...)
 	spending := &account{plan: plan, ledger: r.ledger, meter: input.Meter}
-	reply, err := plan.backend.Run(ctx, cli, backends.Turn{
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	swapped := &substitute{plan: plan, stop: stop}
+	reply, err := plan.backend.Run(running, cli, backends.Turn{
 		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.Probe,
 		Resume: input.Resume, Hold: input.Hold, Schema: input.Schema, Write: input.Write,
 		Caches: input.Caches, Env: input.Env,
 		// The rest of the grace is for what follows here and in the flow.
-		Scratch: scratch.Dir, Grace: contract.Grace(input.Grace).StopTurn(), Emit: input.Emit, Spent: spending.reach,
+		Scratch: scratch.Dir, Grace: contract.Grace(input.Grace).StopTurn(), Emit: input.Emit, Admit: swapped.see,
+		Spent: func(model string, total contract.Usage) {
+			spending.reach(model, total)
+			_ = swapped.see(model) // It stops the turn, and gives its refusal again below.
+		},
 	})
 	// Before leave, so that the next in the queue sees this turn's cost.
 	spending.settle(reply, err, done.Result)
 	r.noteOutcome(traits.ID, began, reply.Quota, err)
+	err = cmp.Or(swapped.see(reply.Model), r.explainLogin(plan.Status, err))
+	reply.Warnings = append(reply.Warnings, swapped.warnings...)
 	if watch != nil {
-		reply.Warnings = append(reply.Warnings, observedChanges(ctx, traits, watch, contract.Grace(input.Grace).AfterTurn())...)
+		changes := observedChanges(ctx, traits, watch, contract.Grace(input.Grace).AfterTurn())
+		reply.Warnings, done.strayed = append(reply.Warnings, changes...), len(changes) > 0
+	}
+	if reply.Conversation != "" || err == nil {
+		done.Effort = modelName(cmp.Or(reply.Effort, plan.Effort, plan.Policy.Catalog.OwnEffort(cmp.Or(reply.Model, plan.Model))))
 	}
 	reply.Model = modelName(reply.Model)
 	if contract.HasCode(err, contract.AuthRequired) || contract.HasCode(err, contract.ModelUnavailable) {

@@ -112,6 +112,7 @@ func (p Planner) inspect(ctx context.Context, backend backends.Backend, refresh 
 	s.cli.Env = security.ChildEnv(s.cli.Env, security.ChildOptions{Vendor: traits.Variables(s.cli.Env), Pass: settings.PassEnv})
 	// A coagent8 that the agent ran would crowd out our logs with its own.
 	s.cli.Env = s.cli.Env.Without("COAGENT8_DEBUG", "coagent8_DEBUG")
+	s.cli.Passed = settings.PassEnv
 	probe := p.Runner.probes.Get
 	if refresh {
 		probe = p.Runner.probes.Refresh
@@ -119,6 +120,8 @@ func (p Planner) inspect(ctx context.Context, backend backends.Backend, refresh 
 	if s.Probe, s.Fault = probe(ctx, backend, s.cli); s.Fault == nil && !s.Probe.SignedIn {
 		s.Fault = contract.Errorf(contract.AuthRequired, "%s is not signed in. %s", traits.Title, traits.LoginHint)
 	}
+	s.Fault = p.Runner.explainLogin(s, s.Fault)
+	s.Probe.Withhold = slices.DeleteFunc(slices.Clone(s.Probe.Withhold), s.cli.Passes)
 	s.Policy = models.Policy{Governance: p.Config.Governance, Catalog: s.Probe.Models, Prices: p.Prices}
 	s.Policy.Default = s.Policy.Catalog.Resolve(cmp.Or(settings.DefaultModel, s.Probe.DefaultModel), "")
 	known := p.Runner.standing(traits.ID)

@@ -30,12 +30,16 @@ type Routing struct {
 	Strategy string `json:"strategy"`
 	// AllowedBackends is nil when all are allowed; an empty list allows none.
 	AllowedBackends []string `json:"allowedBackends"`
+	// Failover moves a routed turn that is rate-limited before it began to another backend.
+	Failover bool `json:"failover"`
 }
 
 // Backend holds the settings of one backend.
 type Backend struct {
 	Executable   string `json:"executable"`
 	DefaultModel string `json:"defaultModel"`
+	// DefaultEffort holds for the models that have it.
+	DefaultEffort string `json:"defaultEffort"`
 	// PassEnv names variables that the CLI keeps although they are secrets.
 	PassEnv []string `json:"passEnv"`
 	// ACP is the program and arguments of an Agent Client Protocol agent.

@@ -31,10 +31,12 @@ func (c *Config) Settings() []Setting {
 	add("defaultBackend", c.DefaultBackend)
 	add("routing.strategy", c.Routing.Strategy)
 	add("routing.allowedBackends", c.Routing.AllowedBackends)
+	add("routing.failover", c.Routing.Failover)
 	for _, id := range slices.Sorted(maps.Keys(c.Backends)) {
 		backend, prefix := c.Backends[id], "backends."+id+"."
 		add(prefix+"executable", backend.Executable)
 		add(prefix+"defaultModel", backend.DefaultModel)
+		add(prefix+"defaultEffort", backend.DefaultEffort)
 		add(prefix+"passEnv", backend.PassEnv)
 		add(prefix+"acp", backend.ACP)
 		if backend.Skills != nil {

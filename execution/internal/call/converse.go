@@ -32,6 +32,9 @@ func NewThread(label string) Thread { return Thread{Label: label, conversation: 
 // Converse runs the next turn of a conversation. Every turn of a call goes through it.
 func (s *Step) Converse(ctx context.Context, plan turn.Plan, on Thread, input turn.Input) turn.Done {
 	defer s.Time(ctx, Turns)()
+	if moved, ok := s.moved.Load(on.conversation); ok {
+		plan = moved.(turn.Plan)
+	}
 	label := on.Label + plan.Traits.ID + ": "
 	s.Progress(label + "starting")
 	last := contract.EventStarted
@@ -51,7 +54,14 @@ func (s *Step) Converse(ctx context.Context, plan turn.Plan, on Thread, input tu
 		}
 		last = event.Kind
 	}
-	done := s.Runner.Run(ctx, plan, input)
+	done := s.Planner.Run(ctx, plan, input, func(next turn.Plan) {
+		s.moved.Store(on.conversation, next)
+		if on.own {
+			s.Job.Move(next.Traits.ID, next.Model, next.Effort)
+		}
+		label = on.Label + next.Traits.ID + ": "
+		s.Announce(label + "taking over after a rate limit")
+	})
 	*on.conversation = cmp.Or(done.Conversation, *on.conversation)
 	return done
 }

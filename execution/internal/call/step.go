@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"coagent8/execution/jobs"
@@ -59,6 +60,8 @@ type Step struct {
 
 	cancel   func()
 	warnings []string
+	// moved has the plan that a conversation has failed over to, for its later turns.
+	moved sync.Map
 }
 
 // Warn adds to the step's result, whatever that will be.

@@ -134,6 +134,8 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 			Plan: r.plan, First: step.OwnThread(""), Prompts: r.prompts, Dir: dir, Repository: f.repo.Repository, Tree: f.snapshot.Tree,
 		})
 		this.Opinions, this.Model, outcome = assessed.Opinions, assessed.Result.Model, assessed.Result
+		// After a failover, the key names another backend than the one that read.
+		this.Fresh = this.Fresh && record.Backend == r.plan.Traits.ID
 	}
 
 	known := f.withTerms(memoryOf(*record))
