@@ -82,7 +82,8 @@ func (e turnError) classify(quota *contract.Quota) *contract.Error {
 			failure.ResetAt = resetTime(e.Message, time.Now())
 		}
 		return failure
-	case kind == "modelNotFound", rejectsModel(e.Message):
+	// Older releases give only the status.
+	case kind == "modelNotFound", rejectsModel(e.Message), e.Info.status == http.StatusNotFound && strings.Contains(strings.ToLower(e.Message), "model `"):
 		return contract.Errorf(contract.ModelUnavailable,
 			"Codex cannot use that model. Choose another; `coagent8 doctor` lists them.%s", said)
 	case kind == "contextWindowExceeded":

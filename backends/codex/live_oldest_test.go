@@ -3,13 +3,16 @@
 package codex
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"coagent8/backends"
+	"coagent8/fixtures/modelserver"
 	"coagent8/fixtures/world"
+	"coagent8/internal/contract"
 )
 
 // An allow rule is the one way out that the wire cannot show.
@@ -31,4 +34,8 @@ func TestLiveOldestReleaseHoldsTheProfiles(t *testing.T) {
 		}
 		turn.Resume = reply.Conversation
 	}
+	config := inCodexHome(w, "config.toml")
+	w.Write(config, strings.Replace(w.Read(config), "wire_api", "stream_max_retries = 0, wire_api", 1))
+	_, err = ask(t, w, backends.Turn{}, modelserver.Reply{Status: http.StatusNotFound})
+	wantCode(t, err, contract.ModelUnavailable)
 }
