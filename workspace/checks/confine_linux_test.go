@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -126,15 +127,24 @@ func TestAConfinedTreeIsEnded(t *testing.T) {
 
 func TestAGoModulePassesConfined(t *testing.T) {
 	t.Parallel()
-	options := confined(t, "go test ./...", `test -n "$(ls ~/.cache/go-build)"`)
-	// Vet would add much work on an empty cache.
-	options.Env = options.Env.With("GOPROXY", "off").With("GOFLAGS", "-vet=off")
+	options := confined(t, "go build ./...", `test -n "$(ls ~/.cache/go-build)"`)
+	options.Env = options.Env.With("GOPROXY", "off").With("CGO_ENABLED", "0")
 	writeFiles(t, options.Dir, map[string]string{
-		"go.mod": "module example\n",
+		"go.mod":     "module example\n",
+		"example.go": "package example\n",
 		"example_test.go": `package example
 import ("os"; "testing")
 func TestWrite(t *testing.T) { if err := os.WriteFile(t.TempDir()+"/file", nil, 0o600); err != nil { t.Fatal(err) } }
 `,
 	})
+	wantAll(t, options, Pass)
+
+	// A test needs the standard library, which an empty cache would have to compile.
+	cache, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	options.Env = options.Env.With("GOCACHE", strings.TrimSpace(string(cache)))
+	options.Commands = []string{"go test -count=1 -vet=off ./..."}
 	wantAll(t, options, Pass)
 }
