@@ -69,6 +69,7 @@ const (
 )
 
 func TestApplyCarriesEveryKindOfChange(t *testing.T) {
+	t.Parallel()
 	for _, format := range []string{"sha1", "sha256"} {
 		p := newProject(t, "--object-format="+format)
 		p.sh(variedProject)
@@ -85,6 +86,7 @@ name'`)
 }
 
 func TestPatchIsWhatGitApplyReads(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh("echo '* -diff' >.gitattributes; git config diff.noprefix true; " + variedProject)
 	d := p.pendingPatch(variedChange)
@@ -98,6 +100,7 @@ func TestPatchIsWhatGitApplyReads(t *testing.T) {
 }
 
 func TestApplyRefusesAndChangesNothing(t *testing.T) {
+	t.Parallel()
 	const ignore = "echo out >.gitignore; "
 	for name, c := range map[string]struct{ worker, user, words string }{
 		"same line":          {"echo w >b.txt", "echo u >b.txt", "conflicts with changes in the work tree: b.txt."},
@@ -139,6 +142,7 @@ func (p project) reopen(r *Repository) *Repository {
 }
 
 func TestApplyRefusesATreeThatNamesGit(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh(firstCommit)
 	d := p.pendingPatch("echo w >b.txt")
@@ -147,6 +151,7 @@ func TestApplyRefusesATreeThatNamesGit(t *testing.T) {
 }
 
 func TestApplyFollowsTheUsersSettings(t *testing.T) {
+	t.Parallel()
 	const rot13 = "git config filter.r.clean 'tr a-z n-za-m'; git config filter.r.smudge 'sh ./smudge'; echo 'tr a-z n-za-m' >smudge; echo 'b.txt filter=r' >.gitattributes"
 	for name, c := range map[string]struct{ before, worker, user, probe, want string }{
 		"autocrlf":       {"", "echo w >>b.txt", "git config core.autocrlf true; rm b.txt; git checkout -q b.txt", "tr '\r\n' RN <b.txt", "bRNwRN"},
@@ -173,6 +178,7 @@ func TestApplyFollowsTheUsersSettings(t *testing.T) {
 }
 
 func TestApplyWithAFailingSmudgeFilter(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh("git config filter.r.clean 'tr a-z n-za-m'; git config filter.r.smudge false; echo 'moved filter=r' >.gitattributes; " + variedProject)
 	d := p.pendingPatch(variedChange + "; echo text >>moved")
@@ -182,6 +188,7 @@ func TestApplyWithAFailingSmudgeFilter(t *testing.T) {
 }
 
 func TestApplyNoticesAnEditMadeMeanwhile(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh("git config filter.e.smudge 'echo mine >>a.txt; cat'; echo 'b.txt filter=e' >.gitattributes; " + firstCommit)
 	d := p.pendingPatch("echo w >a.txt; echo w >b.txt")
@@ -191,6 +198,7 @@ func TestApplyNoticesAnEditMadeMeanwhile(t *testing.T) {
 }
 
 func TestApplyAFurtherRound(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh("seq 20 >a.txt")
 	d := p.pendingPatch("echo first >>a.txt")
@@ -202,6 +210,7 @@ func TestApplyAFurtherRound(t *testing.T) {
 }
 
 func TestAppliesTakeTurns(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh(firstCommit)
 	var applies []func() error

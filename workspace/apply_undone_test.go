@@ -5,6 +5,7 @@ package workspace
 import "testing"
 
 func TestIsUndone(t *testing.T) {
+	t.Parallel()
 	const undo = "git checkout -q .; rm new out; "
 	for name, c := range map[string]struct {
 		meanwhile, after      string

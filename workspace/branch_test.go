@@ -10,6 +10,7 @@ import (
 )
 
 func TestCommitOnBranchTakesOnlyThePatch(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh(firstCommit + "echo mine >>a.txt; echo mine >untracked; echo staged >b.txt; git add b.txt; mkdir .git/hooks; " +
 		"echo 'touch hooked' >.git/hooks/reference-transaction; chmod +x .git/hooks/*")
@@ -26,6 +27,7 @@ func TestCommitOnBranchTakesOnlyThePatch(t *testing.T) {
 }
 
 func TestCommitOnBranchRefuses(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh(firstCommit + "git branch fix/it; git checkout -q fix/it; git checkout -q main; echo mine >untracked")
 	d := p.pendingPatch("echo w >b.txt")
@@ -53,6 +55,7 @@ func TestCommitOnBranchRefuses(t *testing.T) {
 }
 
 func TestCommitOnBranchBeforeTheFirstCommit(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	d := p.pendingPatch("echo w >new")
 	_, err := d.r.CommitOnBranch(t.Context(), d.Base, d.Tree, "main", "message")

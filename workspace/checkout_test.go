@@ -116,6 +116,7 @@ var workerCases = []struct{ name, init, before, work, want, path, content string
 }
 
 func TestReadBackAndReset(t *testing.T) {
+	t.Parallel()
 	for _, c := range workerCases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -143,6 +144,7 @@ func TestReadBackAndReset(t *testing.T) {
 }
 
 func TestResetKeepsWhatItMay(t *testing.T) {
+	t.Parallel()
 	l := lend(t, folders)
 	l.work.sh("mkdir build; touch build/b x.log n; git init -q nested; echo c >b.txt")
 	before := stateOf(l.Dir, "a.txt")
@@ -152,6 +154,7 @@ func TestResetKeepsWhatItMay(t *testing.T) {
 }
 
 func TestWhatPrepareMadeStaysOutOfThePatch(t *testing.T) {
+	t.Parallel()
 	l := lend(t, folders)
 	l.work.sh("mkdir build env; touch build/b x.log env/python; printf '# by a tool\\n*\\n' >env/.gitignore")
 	must(t, l.Reset(t.Context(), l.base, ResetOptions{KeepIgnored: true}))
@@ -167,6 +170,7 @@ func TestWhatPrepareMadeStaysOutOfThePatch(t *testing.T) {
 }
 
 func TestALinkThatPrepareMadeCountsAsTheIgnoredFolder(t *testing.T) {
+	t.Parallel()
 	l := lend(t, outside+folders)
 	l.work.sh(`ln -s "$HOME/out" build`)
 	must(t, l.Reset(t.Context(), l.base, ResetOptions{KeepIgnored: true}))
@@ -176,6 +180,7 @@ func TestALinkThatPrepareMadeCountsAsTheIgnoredFolder(t *testing.T) {
 }
 
 func TestReadBackNamesTheWorkersIgnoredFiles(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		prepare, work string
 		want          []string
@@ -194,6 +199,7 @@ func TestReadBackNamesTheWorkersIgnoredFiles(t *testing.T) {
 }
 
 func TestCheckoutObeysAttributesThatAreInNoTree(t *testing.T) {
+	t.Parallel()
 	const rule = "echo 'a.txt eol=crlf' >"
 	for before, want := range map[string]string{
 		"mkdir -p .git/info; " + rule + ".git/info/attributes":                                                            "w/crlf w/lf",
@@ -208,6 +214,7 @@ func TestCheckoutObeysAttributesThatAreInNoTree(t *testing.T) {
 }
 
 func TestCheckoutHasTheUsersLineEnds(t *testing.T) {
+	t.Parallel()
 	for settings, want := range map[string]string{
 		"autocrlf = true": "w/crlf w/crlf", "autocrlf": "w/crlf w/crlf", "autocrlf = input": "w/lf w/lf",
 		"autocrlf = Off": "w/lf w/lf", "eol = crlf": "w/lf w/crlf",
@@ -220,6 +227,7 @@ func TestCheckoutHasTheUsersLineEnds(t *testing.T) {
 }
 
 func TestACheckoutForJudgingShowsTheChangeAsStaged(t *testing.T) {
+	t.Parallel()
 	for before, want := range map[string]string{":": "A  n", firstCommit + "git tag -a -m v1 v1": "A  n\nv1\nn"} {
 		p := newProject(t)
 		p.sh(before + "; echo n >n; git add n")
@@ -236,6 +244,7 @@ func TestACheckoutForJudgingShowsTheChangeAsStaged(t *testing.T) {
 }
 
 func TestRestorePutsBackOnlyTrackedFiles(t *testing.T) {
+	t.Parallel()
 	for work, want := range map[string]string{
 		":": "",
 		"echo c >b.txt; chmod +x a.txt; rm d/x; chmod a-w d":       "a.txt b.txt d/x",
@@ -259,6 +268,7 @@ func TestRestorePutsBackOnlyTrackedFiles(t *testing.T) {
 }
 
 func TestALinkForTheCheckoutIsNotFollowed(t *testing.T) {
+	t.Parallel()
 	l := lend(t, outside+firstCommit)
 	l.user.sh(`rm -rf '` + l.Dir + `'; ln -s "$HOME/out" '` + l.Dir + `'`)
 	_, err := l.ReadBack(t.Context())
@@ -270,6 +280,7 @@ func TestALinkForTheCheckoutIsNotFollowed(t *testing.T) {
 }
 
 func TestCheckoutReplacesAnUnfinishedOne(t *testing.T) {
+	t.Parallel()
 	l := lend(t, firstCommit)
 	l.work.sh("touch junk ../work.git/index.lock; rm ../work.git/" + checkoutRecordName)
 	_, err := l.later().OpenCheckout(t.Context(), l.Dir)
@@ -280,6 +291,7 @@ func TestCheckoutReplacesAnUnfinishedOne(t *testing.T) {
 }
 
 func TestOpenCheckoutAfterAKillAndGC(t *testing.T) {
+	t.Parallel()
 	for _, uncommitted := range []string{":", "echo u >u; git add u"} {
 		l := lend(t, firstCommit+"echo two >two; echo '*.log' >.gitignore; git add .; git commit -qm two; "+uncommitted)
 		must(t, l.repository.Preserve(t.Context(), l.base))
@@ -297,6 +309,7 @@ func TestOpenCheckoutAfterAKillAndGC(t *testing.T) {
 }
 
 func TestPreserveCopiesOnlyWhatIsNew(t *testing.T) {
+	t.Parallel()
 	l := lend(t, "seq 100000 >long; "+folders)
 	l.work.sh("echo c >d/x")
 	tree, _ := l.readBack()
@@ -322,6 +335,7 @@ func TestPreserveCopiesOnlyWhatIsNew(t *testing.T) {
 }
 
 func TestFiltersRoundTrip(t *testing.T) {
+	t.Parallel()
 	// Like a cipher, this clean filter never gives the same output twice.
 	l := lend(t, `printf 'echo $$; tr a-z A-Z\n' >clean.sh; printf 'sed 1d | tr A-Z a-z\n' >smudge.sh
 		git config filter.f.clean 'sh ./clean.sh'; git config filter.f.smudge 'sh ./smudge.sh'; git config filter.f.required true

@@ -8,6 +8,7 @@ import (
 )
 
 func TestDrift(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ name, before, scope, after, want string }{
 		{"edits", "echo x >b.txt; echo u >u", "", "echo y >b.txt; rm u; echo n >n; chmod +x a.txt", "M a.txt, M b.txt, A n, D u"},
 		{"an edit undone", "echo x >b.txt", "", "git checkout -q b.txt", "M b.txt"},
@@ -30,6 +31,7 @@ func TestDrift(t *testing.T) {
 }
 
 func TestCheckout(t *testing.T) {
+	t.Parallel()
 	for _, global := range []string{
 		`mkdir -p "$HOME/.config/git"; echo '*.global' >"$HOME/.config/git/ignore"`,
 		`echo '*.global' >"$HOME/rules"; git config --global core.excludesFile '~/rules'`,

@@ -54,6 +54,7 @@ func (p project) seen(f *Furnished) map[string]string {
 }
 
 func TestAReusedCheckoutEqualsAFreshOne(t *testing.T) {
+	t.Parallel()
 	// Each acts on $f, which is any path in the checkout, or one of ours beside it.
 	damages := []string{
 		`cp -p $f $out/was; tr a-y b-z <$out/was >$f; touch -r $out/was $f`, `chmod 000 $f`, `chmod 777 $f`, `rm -rf $f`,
@@ -217,6 +218,7 @@ func TestWitnessNamesTheSourcesThatNothingOpened(t *testing.T) {
 }
 
 func TestWatchTouchesSeesAStashOfEveryKindOfChange(t *testing.T) {
+	t.Parallel()
 	for name, change := range map[string]string{"edited": "echo x >b.txt", "new": "echo x >c.txt", "deleted": "rm -r d"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

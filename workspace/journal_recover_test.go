@@ -33,6 +33,7 @@ func (d *pendingPatch) asFirstRelease() {
 }
 
 func TestRecoveryNeverUndoesTheUser(t *testing.T) {
+	t.Parallel()
 	half, all := []string{"f0", "f1", "f2", "f3"}, []string{"f0", "f1", "f2", "f3", "f4", "f5"}
 	for name, c := range map[string]struct {
 		nth     int
@@ -81,6 +82,7 @@ func TestRecoveryNeverUndoesTheUser(t *testing.T) {
 }
 
 func TestRecoveryRollsBackWhatIsAsItWasLeft(t *testing.T) {
+	t.Parallel()
 	for name, since := range map[string]func(*pendingPatch){
 		"other work":    func(d *pendingPatch) { d.sh("echo mine >>a.txt; git add a.txt; git status") },
 		"first release": (*pendingPatch).asFirstRelease,
@@ -100,6 +102,7 @@ func TestRecoveryRollsBackWhatIsAsItWasLeft(t *testing.T) {
 }
 
 func TestApplyFinishesWhatRecoveryLeft(t *testing.T) {
+	t.Parallel()
 	d := interrupted(t, 5)
 	d.sh("git commit -qam half")
 	applied, err := d.r.ApplyChange(t.Context(), d.ApplyOptions)
@@ -110,6 +113,7 @@ func TestApplyFinishesWhatRecoveryLeft(t *testing.T) {
 
 // So many files are synced at once, and their copies may be hard links.
 func TestALargeApplyIsWholeOrNotAtAll(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh("mkdir d; for i in $(seq 100 199); do echo $i >d/$i; done; ln -s 100 d/0; chmod 600 d/110; " + firstCommit)
 	d := p.pendingPatch("rm d/0 d/10?; for f in d/*; do echo new >>$f; done")
@@ -138,6 +142,7 @@ func TestALargeApplyIsWholeOrNotAtAll(t *testing.T) {
 
 // A step cannot be renamed into place across a mount point, nor once its staged file is gone.
 func TestAStepThatCannotBeRenamedIsCopied(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh(firstCommit)
 	d := p.pendingPatch("echo w >a.txt; echo w >b.txt")
@@ -147,6 +152,7 @@ func TestAStepThatCannotBeRenamedIsCopied(t *testing.T) {
 }
 
 func TestApplyWritesNothingBehindANewLink(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh("mkdir d other; echo x | tee d/x >other/x; " + firstCommit)
 	d := p.pendingPatch("echo w >d/new")

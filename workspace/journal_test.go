@@ -87,6 +87,7 @@ func variedPatch(t *testing.T) *pendingPatch {
 }
 
 func TestRecoverAfterSIGKILLAtEachStep(t *testing.T) {
+	t.Parallel()
 	if order := os.Getenv(doomedVariable); order != "" {
 		applyUntilKilled(t, order)
 		return
@@ -107,6 +108,7 @@ func TestRecoverAfterSIGKILLAtEachStep(t *testing.T) {
 }
 
 func TestCancelledApplyRollsBackAtOnce(t *testing.T) {
+	t.Parallel()
 	d := variedPatch(t)
 	for _, nth := range []int{1, variedSteps / 2, variedSteps, variedSteps + 1} {
 		ctx, cancel := context.WithCancel(t.Context())
@@ -121,6 +123,7 @@ func TestCancelledApplyRollsBackAtOnce(t *testing.T) {
 }
 
 func TestApplyStopsAtAFileEditedBetweenSteps(t *testing.T) {
+	t.Parallel()
 	d := variedPatch(t)
 	ctx := tripAt(t.Context(), d.Journal, 3, func() { d.sh("echo mine >run") })
 	_, err := d.r.Apply(ctx, d.ApplyOptions)
@@ -129,6 +132,7 @@ func TestApplyStopsAtAFileEditedBetweenSteps(t *testing.T) {
 }
 
 func TestRecoverLeavesEverythingAfterAnEdit(t *testing.T) {
+	t.Parallel()
 	d := variedPatch(t)
 	same(t, "killed", d.crashAt(variedSteps+1), true)
 	d.sh("echo mine >a.txt; echo mine >bin; echo mine >file/new; mkdir elsewhere; ln -s elsewhere gone")
@@ -144,6 +148,7 @@ func TestRecoverLeavesEverythingAfterAnEdit(t *testing.T) {
 }
 
 func TestRecoverTouchesNothingWithoutASoundRecord(t *testing.T) {
+	t.Parallel()
 	d := variedPatch(t)
 	must(t, d.r.Recover(t.Context(), d.Journal))
 	d.sh("test ! -e " + d.Journal)

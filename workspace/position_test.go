@@ -9,6 +9,7 @@ import (
 )
 
 func TestPosition(t *testing.T) {
+	t.Parallel()
 	position := func(p project) Position {
 		found, err := p.open().Position(p.t.Context())
 		must(p.t, err)

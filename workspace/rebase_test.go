@@ -8,6 +8,7 @@ import (
 )
 
 func TestRebase(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ worker, user, conflicts, marked, probe, want string }{
 		"clean": {"echo w >b.txt", "echo u >a.txt", "", "", "cat a.txt b.txt", "u\nw"},
 		"text": {"echo w >b.txt", "echo u >b.txt", "b.txt", "b.txt", "cat b.txt",
@@ -43,6 +44,7 @@ func TestRebase(t *testing.T) {
 }
 
 func TestHalfAMarkerIsUnresolved(t *testing.T) {
+	t.Parallel()
 	for content, want := range map[string]bool{
 		"a\n>>>>>>> the-patch":                            true,
 		"<<<<<<<< the-user's-files:a\n":                   true,

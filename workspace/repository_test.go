@@ -18,6 +18,7 @@ import (
 )
 
 func TestOpenErrors(t *testing.T) {
+	t.Parallel()
 	wrap := func(body string) string {
 		return `mkdir "$HOME/bin"; printf '#!/bin/sh\n%s\n' "` + body + `" >"$HOME/bin/git"; chmod +x "$HOME/bin/git"`
 	}
@@ -46,6 +47,7 @@ func TestOpenErrors(t *testing.T) {
 }
 
 func TestPinErrors(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		script, dir, scope, want string
 		code                     contract.Code
@@ -75,6 +77,7 @@ func TestPinErrors(t *testing.T) {
 }
 
 func TestCancellationIsNotBlamedOnGit(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	r := p.open()
 	ctx, cancel := context.WithCancel(t.Context())
@@ -86,6 +89,7 @@ func TestCancellationIsNotBlamedOnGit(t *testing.T) {
 }
 
 // TestHookIndex runs itself again, as the pre-commit hook of a real commit.
+// Not parallel: while another test forks, the hook that this one writes could be too busy to run.
 func TestHookIndex(t *testing.T) {
 	if want := os.Getenv("HOOK_WANTS"); want != "" {
 		dir, err := os.Getwd()
@@ -125,6 +129,7 @@ func TestHookIndex(t *testing.T) {
 }
 
 func TestAnotherRepositorysVariablesAreIgnored(t *testing.T) {
+	t.Parallel()
 	p, other := newProject(t), newProject(t)
 	p.sh(firstCommit + "echo x >>a.txt; git add .")
 	other.sh("echo o >o; git add .")
@@ -144,6 +149,7 @@ func TestAnotherRepositorysVariablesAreIgnored(t *testing.T) {
 }
 
 func TestReadingATree(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh(submodule + `mkdir d; printf 'a\nb' >d/open; : >empty; seq 100000 >long; echo 1 >"$(printf 'n\nl')"`)
 	r, s := p.pin("")

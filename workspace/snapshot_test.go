@@ -74,6 +74,7 @@ var pinCases = []pinCase{
 }
 
 func TestPin(t *testing.T) {
+	t.Parallel()
 	for _, c := range pinCases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -115,6 +116,7 @@ func (c pinCase) check(t *testing.T, p project) {
 }
 
 func TestSnapshotFields(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh(firstCommit + "seq 3 22 >a.txt; git add .")
 	_, s := p.pin("")
@@ -125,6 +127,7 @@ func TestSnapshotFields(t *testing.T) {
 }
 
 func TestAnEditOfTheSameSizeAndTimeIsSeen(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh("git config core.trustctime false; echo a >a; touch -t 202001010000 a; git add a; git commit -qm a; echo b >a; touch -t 202001010000 a .git/index")
 	_, s := p.pin("")
@@ -132,6 +135,7 @@ func TestAnEditOfTheSameSizeAndTimeIsSeen(t *testing.T) {
 }
 
 func TestMaxDiffCountsOnlyPastedPatches(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh("seq 100000 >go.sum; echo z >z")
 	options := p.options()
@@ -150,6 +154,7 @@ func TestMaxDiffCountsOnlyPastedPatches(t *testing.T) {
 }
 
 func TestConcurrentCallsShareAStore(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh(firstCommit + "echo x >b.txt; git add .; echo y >y")
 	shared, first := p.open(), p.options()
@@ -176,6 +181,7 @@ func TestConcurrentCallsShareAStore(t *testing.T) {
 }
 
 func TestAHashIsToldFromABranchByResolving(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh(forked + "git branch 1234567 topic")
 	hash := p.sh("git rev-parse topic")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAPatchOutlivesItsRepository(t *testing.T) {
+	t.Parallel()
 	for _, format := range []string{"sha1", "sha256"} {
 		p := newProject(t, "--object-format="+format)
 		p.sh(firstCommit + "git gc -q")
@@ -37,6 +38,7 @@ func TestAPatchOutlivesItsRepository(t *testing.T) {
 }
 
 func TestPreserveCompresses(t *testing.T) {
+	t.Parallel()
 	p := newProject(t)
 	p.sh("yes line | head -n 200000 >large; " + firstCommit)
 	r, s := p.pin("")

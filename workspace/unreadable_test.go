@@ -14,6 +14,7 @@ import (
 )
 
 // rerunUnprivileged says whether it has run the test as another user: root can read everything.
+// The test must not be parallel: while another forks, the copied program could be too busy to run.
 func rerunUnprivileged(t *testing.T) bool {
 	if os.Geteuid() != 0 {
 		return false

@@ -76,6 +76,7 @@ func TestAFollowUpThatUndoesEverythingSaysSo(t *testing.T) {
 }
 
 func TestATurnWithNoUsageIsNotFree(t *testing.T) {
+	t.Parallel()
 	for name, silent := range map[string]int{"first": 0, "later": 1} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -150,12 +151,17 @@ type report struct {
 	}
 }
 
+var resultSchema = sync.OnceValues(func() (*schema.Schema, error) {
+	published, err := os.ReadFile("../../docs/result.schema.json")
+	return schema.New(published), err
+})
+
 // decodeReport also holds the output against the published schema.
 func decodeReport(t *testing.T, output string) report {
 	t.Helper()
-	published, err := os.ReadFile("../../docs/result.schema.json")
+	published, err := resultSchema()
 	must(t, err)
-	if faults := schema.New(published).Check([]byte(output)); len(faults) > 0 {
+	if faults := published.Check([]byte(output)); len(faults) > 0 {
 		t.Fatalf("the published schema rejects this: %v\n%s", faults, text.Clip(output, 4000))
 	}
 	return decode[report](t, output)

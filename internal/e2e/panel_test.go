@@ -111,6 +111,7 @@ func TestPanelAsksOnceForAllItsModels(t *testing.T) {
 }
 
 func TestPanelHasOneHandleToAwaitAndCancel(t *testing.T) {
+	t.Parallel()
 	for _, ending := range []string{"cancel", "kill"} {
 		t.Run(ending, func(t *testing.T) {
 			t.Parallel()
