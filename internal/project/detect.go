@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ func Detect(root, folder string) Detected {
 		if inner.has(".git") || !slices.ContainsFunc(inner.entries, marksPart) {
 			continue
 		}
-		if !plainPath.MatchString(part) {
+		if !plainPath().MatchString(part) {
 			top.skip("The folder %q has a name that needs quoting. Run `coagent8 init` inside it.", part)
 			continue
 		}
@@ -69,7 +68,7 @@ func Detect(root, folder string) Detected {
 }
 
 // plainPath matches what every shell takes as it stands.
-var plainPath = regexp.MustCompile(`^[\pL\pN_.][\pL\pN_./-]*$`)
+var plainPath = pattern(`^[\pL\pN_.][\pL\pN_./-]*$`)
 
 var (
 	// groups hold parts, and asides hold what is not the project's own code.

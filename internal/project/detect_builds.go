@@ -4,23 +4,22 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
 
 var (
-	goComment = regexp.MustCompile(`//.*`)
-	goUse     = regexp.MustCompile(`(?m)^\s*use\s*(\([^)]*\)|\S+)`)
+	goComment = pattern(`//.*`)
+	goUse     = pattern(`(?m)^\s*use\s*(\([^)]*\)|\S+)`)
 )
 
 func goChecks(s *survey) bool {
 	source := s.first("go.work", "go.mod")
 	var patterns []string
 	// In a workspace, ./... does not reach the other modules.
-	for _, use := range goUse.FindAllStringSubmatch(goComment.ReplaceAllString(s.read("go.work"), ""), -1) {
+	for _, use := range goUse().FindAllStringSubmatch(goComment().ReplaceAllString(s.read("go.work"), ""), -1) {
 		for module := range strings.FieldsSeq(strings.Trim(use[1], "()")) {
-			if module = path.Clean(strings.Trim(module, `"`)); plainPath.MatchString(module) && filepath.IsLocal(module) {
+			if module = path.Clean(strings.Trim(module, `"`)); plainPath().MatchString(module) && filepath.IsLocal(module) {
 				patterns = append(patterns, "./"+path.Join(module, "..."))
 			} else {
 				s.skip("%s uses %q, which is outside this folder or needs quoting, so it is not checked.", s.name(source), module)
@@ -38,14 +37,14 @@ func goChecks(s *survey) bool {
 	return true
 }
 
-var cargoWorkspace = regexp.MustCompile(`(?m)^\s*\[\s*workspace\s*[\].]`)
+var cargoWorkspace = pattern(`(?m)^\s*\[\s*workspace\s*[\].]`)
 
 func cargoChecks(s *survey) bool {
 	if !s.has("Cargo.toml") {
 		return false
 	}
 	command := "cargo test"
-	if cargoWorkspace.MatchString(s.read("Cargo.toml")) {
+	if cargoWorkspace().MatchString(s.read("Cargo.toml")) {
 		command += " --workspace"
 	}
 	s.add(command, "Cargo.toml", "")
@@ -85,7 +84,7 @@ func (s *survey) wrapper(program, script, windowsEnding string) string {
 }
 
 // makeRule matches the targets of a rule, and no assignment.
-var makeRule = regexp.MustCompile(`(?m)^([^\t\n#:=][^\n#:=]*)::?(?:[^:=]|$)`)
+var makeRule = pattern(`(?m)^([^\t\n#:=][^\n#:=]*)::?(?:[^:=]|$)`)
 
 func makeChecks(s *survey) bool {
 	file := s.first("GNUmakefile", "makefile", "Makefile")
@@ -94,7 +93,7 @@ func makeChecks(s *survey) bool {
 	}
 	var targets []string
 	for line := range strings.Lines(strings.ReplaceAll(s.read(file), "\\\n", " ")) {
-		if rule := makeRule.FindStringSubmatch(line); rule != nil {
+		if rule := makeRule().FindStringSubmatch(line); rule != nil {
 			targets = append(targets, strings.Fields(rule[1])...)
 		}
 	}

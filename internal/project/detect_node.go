@@ -28,7 +28,7 @@ func (p packageFile) script(name string) (script string) {
 	return strings.TrimSpace(script)
 }
 
-var runsScript = regexp.MustCompile(`\b(?:npm|pnpm|yarn|bun) +(?:run +)?([\w:.-]+)`)
+var runsScript = pattern(`\b(?:npm|pnpm|yarn|bun) +(?:run +)?([\w:.-]+)`)
 
 // expanded is a script followed by all the others that it runs.
 func (p packageFile) expanded(name string) (names, scripts []string) {
@@ -37,7 +37,7 @@ func (p packageFile) expanded(name string) (names, scripts []string) {
 		script := p.script(names[i])
 		scripts = append(scripts, script)
 		next := []string{"pre" + names[i], "post" + names[i]}
-		for _, call := range runsScript.FindAllStringSubmatch(script, -1) {
+		for _, call := range runsScript().FindAllStringSubmatch(script, -1) {
 			next = append(next, call[1])
 		}
 		for _, name := range next {
@@ -50,17 +50,17 @@ func (p packageFile) expanded(name string) (names, scripts []string) {
 }
 
 var (
-	placeholder = regexp.MustCompile(`^(?:(?:echo\b(?:"[^"]*"|'[^']*'|[^&|;"'])*|exit \d+|true|:)\s*(?:&&|;|$)\s*)+$`)
-	watches     = regexp.MustCompile(`(?:^|\s)--watch(?:All)?(?:=true)?(?:\s|$)|\b(?:nodemon|vitest (?:watch|dev)|cypress open)\b|\b(?:tsc|mocha|vitest|ava)\b[^&|;]* -w\b`)
-	rewrites    = regexp.MustCompile(`\s--(?:fix|write|apply|updateSnapshot)(?:\s|$)|\b(?:jest|vitest)\b[^&|;]* -u\b`)
-	runsOnce    = regexp.MustCompile(`\bvitest run\b|--run\b|--no-watch|--watch(?:All)?[= ]false|--single-run|\bCI=(?:true|1)`)
+	placeholder = pattern(`^(?:(?:echo\b(?:"[^"]*"|'[^']*'|[^&|;"'])*|exit \d+|true|:)\s*(?:&&|;|$)\s*)+$`)
+	watches     = pattern(`(?:^|\s)--watch(?:All)?(?:=true)?(?:\s|$)|\b(?:nodemon|vitest (?:watch|dev)|cypress open)\b|\b(?:tsc|mocha|vitest|ava)\b[^&|;]* -w\b`)
+	rewrites    = pattern(`\s--(?:fix|write|apply|updateSnapshot)(?:\s|$)|\b(?:jest|vitest)\b[^&|;]* -u\b`)
+	runsOnce    = pattern(`\bvitest run\b|--run\b|--no-watch|--watch(?:All)?[= ]false|--single-run|\bCI=(?:true|1)`)
 	// onceFlags are for the runners that watch by default. A flag reaches only a
 	// script's last command.
-	onceFlags = map[string]*regexp.Regexp{
-		"--run":            regexp.MustCompile(`(?:^|\s)vitest(?:\s[^&|;]*)?$`),
-		"--watchAll=false": regexp.MustCompile(`\b(?:react-scripts|craco|react-app-rewired) test\b[^&|;]*$`),
-		"--watch=false":    regexp.MustCompile(`\bng test\b[^&|;]*$`),
-		"--single-run":     regexp.MustCompile(`\bkarma start\b[^&|;]*$`),
+	onceFlags = map[string]func() *regexp.Regexp{
+		"--run":            pattern(`(?:^|\s)vitest(?:\s[^&|;]*)?$`),
+		"--watchAll=false": pattern(`\b(?:react-scripts|craco|react-app-rewired) test\b[^&|;]*$`),
+		"--watch=false":    pattern(`\bng test\b[^&|;]*$`),
+		"--single-run":     pattern(`\bkarma start\b[^&|;]*$`),
 	}
 )
 
@@ -68,11 +68,11 @@ var (
 func (p packageFile) unfit(name string) string {
 	_, scripts := p.expanded(name)
 	switch {
-	case !slices.ContainsFunc(scripts, func(script string) bool { return !placeholder.MatchString(script) }):
+	case !slices.ContainsFunc(scripts, func(script string) bool { return !placeholder().MatchString(script) }):
 		return "is only a placeholder"
-	case slices.ContainsFunc(scripts, func(script string) bool { return watches.MatchString(script) && !runsOnce.MatchString(script) }):
+	case slices.ContainsFunc(scripts, func(script string) bool { return watches().MatchString(script) && !runsOnce().MatchString(script) }):
 		return "watches for changes, and would never end"
-	case slices.ContainsFunc(scripts, rewrites.MatchString):
+	case slices.ContainsFunc(scripts, rewrites().MatchString):
 		return "rewrites files"
 	}
 	return ""
@@ -123,7 +123,7 @@ func (s *survey) addScript(file packageFile, name string) {
 		command = manager + " test"
 	}
 	for _, flag := range slices.Sorted(maps.Keys(onceFlags)) {
-		if onceFlags[flag].MatchString(script) && !runsOnce.MatchString(script) {
+		if onceFlags[flag]().MatchString(script) && !runsOnce().MatchString(script) {
 			if manager == "npm" {
 				command += " --"
 			}

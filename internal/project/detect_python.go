@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
 var (
-	pythonTest    = regexp.MustCompile(`^(?:test_.*|.*_test|tests?)\.py$`)
-	ruffSection   = regexp.MustCompile(`(?m)^\s*\[tool\.ruff[\].]`)
-	poetrySection = regexp.MustCompile(`(?m)^\s*\[tool\.poetry[\].]`)
-	pytestSection = regexp.MustCompile(`(?m)^\s*\[(?:tool[.:])?pytest[\].]`)
+	pythonTest    = pattern(`^(?:test_.*|.*_test|tests?)\.py$`)
+	ruffSection   = pattern(`(?m)^\s*\[tool\.ruff[\].]`)
+	poetrySection = pattern(`(?m)^\s*\[tool\.poetry[\].]`)
+	pytestSection = pattern(`(?m)^\s*\[(?:tool[.:])?pytest[\].]`)
 )
 
 func pythonChecks(s *survey) bool {
@@ -32,7 +31,7 @@ func pythonChecks(s *survey) bool {
 		return false
 	}
 	python := s.python(settings)
-	if ruffSection.MatchString(settings) || s.first("ruff.toml", ".ruff.toml") != "" {
+	if ruffSection().MatchString(settings) || s.first("ruff.toml", ".ruff.toml") != "" {
 		// The settings may have it mend what it finds.
 		s.add(python+" -m ruff check --no-fix .", cmp.Or(s.first("ruff.toml", ".ruff.toml"), source), "")
 	}
@@ -40,10 +39,10 @@ func pythonChecks(s *survey) bool {
 	switch folder, name := path.Split(test); {
 	case s.has("manage.py") && !pytest:
 		s.add(python+" manage.py test", "manage.py", "")
-	case test == "" && !pytestSection.MatchString(settings):
+	case test == "" && !pytestSection().MatchString(settings):
 		return false
 	// Unlike pytest, an older unittest passes when it finds nothing, so the file must be one that it finds.
-	case !pytest && strings.HasPrefix(name, "test") && plainPath.MatchString(test) && strings.Contains(s.read(test), "TestCase"):
+	case !pytest && strings.HasPrefix(name, "test") && plainPath().MatchString(test) && strings.Contains(s.read(test), "TestCase"):
 		s.add(python+" -m unittest discover -s "+path.Clean(folder), test, "")
 	default:
 		s.add(python+" -m pytest", source, "")
@@ -57,7 +56,7 @@ func (s *survey) firstPythonTest() string {
 	for i := 0; i < len(folders); i++ {
 		for _, entry := range s.list(folders[i]) {
 			switch name := path.Join(folders[i], entry.Name()); {
-			case !entry.IsDir() && pythonTest.MatchString(entry.Name()):
+			case !entry.IsDir() && pythonTest().MatchString(entry.Name()):
 				return name
 			case !entry.IsDir():
 			case i < 2:
@@ -83,7 +82,7 @@ func (s *survey) python(settings string) string {
 	switch {
 	case s.nearest("uv.lock") != "":
 		return "uv run --frozen python"
-	case s.has("poetry.lock") || poetrySection.MatchString(settings):
+	case s.has("poetry.lock") || poetrySection().MatchString(settings):
 		return "poetry run python"
 	}
 	return system

@@ -3,7 +3,6 @@ package project
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"coagent8/storage"
@@ -25,7 +24,7 @@ func Home(root string) string {
 		return filepath.Dir(common)
 	}
 	// A submodule's Git directory names its main worktree.
-	if setting := workTreeSetting.FindStringSubmatch(gitFile(common, "config")); setting != nil {
+	if setting := workTreeSetting().FindStringSubmatch(gitFile(common, "config")); setting != nil {
 		if main := resolve(common, setting[1]); main != "" && sameFolder(gitFileTarget(main), common) {
 			return main
 		}
@@ -33,7 +32,7 @@ func Home(root string) string {
 	return common
 }
 
-var workTreeSetting = regexp.MustCompile(`(?m)^\s*worktree = "?(.*?)"?\s*$`)
+var workTreeSetting = pattern(`(?m)^\s*worktree = "?(.*?)"?\s*$`)
 
 // Worktrees returns root, its Home, and every linked worktree with the same Home.
 // It may name one twice.

@@ -64,13 +64,13 @@ func (r *initReport) take(found project.Detected) (commands []string) {
 }
 
 // missingProgram matches the last words of a launcher that lacks what it should start.
-var missingProgram = regexp.MustCompile(`(?m)(?:python[\d.]*(?:\.exe)?: No module named \w+|\] Error 127|is not recognized as an internal or external command,\s+.*)\s*\z`)
+const missingProgram = `(?m)(?:python[\d.]*(?:\.exe)?: No module named \w+|\] Error 127|is not recognized as an internal or external command,\s+.*)\s*\z`
 
 // neverRan tells a check that says nothing of the code from one that failed.
 func neverRan(tried checks.Result) bool {
 	// A shell's codes for a program that it cannot start or find, and cmd's.
 	unstarted := tried.ExitCode != nil && slices.Contains([]int{126, 127, 9009}, *tried.ExitCode)
-	return tried.Status == checks.NotRun || tried.Status == checks.Fail && (unstarted || missingProgram.MatchString(tried.Output))
+	return tried.Status == checks.NotRun || tried.Status == checks.Fail && (unstarted || regexp.MustCompile(missingProgram).MatchString(tried.Output))
 }
 
 // choose keeps a check that failed, or later reviews would pass without it.
