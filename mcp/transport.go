@@ -32,8 +32,15 @@ type transport struct {
 	out     io.Writer
 
 	mu sync.Mutex
-	// open maps each unanswered request to its batch, or to nil.
-	open map[jsonrpc.ID]*batch
+	// open has each request whose handler has not yet replied.
+	open map[jsonrpc.ID]debt
+}
+
+// debt is the reply that a request is owed.
+type debt struct {
+	group *batch
+	// cancelled waives it. The SDK would still reply, which other SDKs take for a fault.
+	cancelled bool
 }
 
 // batch collects the replies to requests that came as one array.
@@ -47,7 +54,7 @@ type batch struct {
 func newTransport(ctx context.Context, in io.Reader, out io.Writer, stopWork func()) *transport {
 	t := &transport{
 		messages: make(chan jsonrpc.Message), replied: make(chan struct{}, 1),
-		stopWork: stopWork, out: out, open: map[jsonrpc.ID]*batch{},
+		stopWork: stopWork, out: out, open: map[jsonrpc.ID]debt{},
 	}
 	t.ended, t.end = context.WithCancel(ctx)
 	go func() {
@@ -102,20 +109,31 @@ func (t *transport) Write(_ context.Context, message jsonrpc.Message) error {
 	t.writing.Lock()
 	defer t.writing.Unlock()
 	t.mu.Lock()
-	group := t.open[response.ID]
+	data = t.open[response.ID].settle(data)
 	delete(t.open, response.ID)
-	if group != nil {
-		group.replies, data = append(group.replies, data), nil
-		if group.waiting--; group.waiting == 0 {
-			data = encode(group.replies)
-		}
-	}
 	t.mu.Unlock()
 	select {
 	case t.replied <- struct{}{}:
 	default:
 	}
 	return t.writeLocked(data)
+}
+
+// settle returns the line that is due now that the reply is ready, if any.
+func (d debt) settle(reply []byte) []byte {
+	if d.cancelled {
+		reply = nil
+	}
+	if d.group == nil {
+		return reply
+	}
+	if reply != nil {
+		d.group.replies = append(d.group.replies, reply)
+	}
+	if d.group.waiting--; d.group.waiting > 0 || d.group.replies == nil {
+		return nil
+	}
+	return encode(d.group.replies)
 }
 
 // encodeMessage spares a result, which the SDK has just encoded, another pass.
@@ -191,8 +209,10 @@ func (t *transport) register(parts []json.RawMessage, group *batch) (messages []
 				refusals = append(refusals, refusal(nil, jsonrpc.CodeInvalidRequest, "A request with this id is still running."))
 				continue
 			}
-			t.open[request.ID] = group
+			t.open[request.ID] = debt{group: group}
 			calls++
+		} else if ok && request.Method == "notifications/cancelled" {
+			t.waive(request.Params)
 		}
 		messages = append(messages, message)
 	}
@@ -205,6 +225,20 @@ func (t *transport) register(parts []json.RawMessage, group *batch) (messages []
 		reply = refusals[0]
 	}
 	return messages, reply
+}
+
+// waive needs t.mu held. A request that was answered already is forgotten, so
+// that a late cancellation cannot silence the next one with its id.
+func (t *transport) waive(params json.RawMessage) {
+	var notice sdk.CancelledParams
+	if json.Unmarshal(params, &notice) != nil {
+		return
+	}
+	id, err := jsonrpc.MakeID(notice.RequestID)
+	if owed, open := t.open[id]; err == nil && open {
+		owed.cancelled = true
+		t.open[id] = owed
+	}
 }
 
 func (t *transport) refuseOversized(head, tail []byte) {

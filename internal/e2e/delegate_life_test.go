@@ -77,7 +77,7 @@ func interruptDelegation(t *testing.T, step, how string) {
 	switch how {
 	case "cancellation":
 		call.Cancel()
-		fails(t, call.Wait(), "ABORTED", "Outcome: failed", "Changed: M app.txt")
+		fails(t, host.Call("session", action("result", handle)), "ABORTED", "Outcome: failed", "Changed: M app.txt")
 	case "timeout":
 		fails(t, call.Wait(), "TIMEOUT", "Outcome: failed", "Changed: M app.txt")
 	default:

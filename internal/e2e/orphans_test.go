@@ -32,9 +32,10 @@ func TestNothingOutlivesItsTurn(t *testing.T) {
 			succeeds(t, call.Wait(), "so far")
 			return true
 		}},
-		"cancellation": {fault: modelserver.Unresponsive, end: func(t *testing.T, _ *world.Client, call *world.Call) bool {
+		"cancellation": {fault: modelserver.Unresponsive, end: func(t *testing.T, host *world.Client, call *world.Call) bool {
 			call.Cancel()
-			fails(t, call.Wait(), "ABORTED")
+			latest := host.Call("session", `{"action":"list"}`).Handle()
+			fails(t, host.Call("session", action("result", latest)), "ABORTED")
 			return true
 		}},
 		"timeout": {fault: modelserver.Unresponsive, timeoutMS: 8000, end: func(t *testing.T, _ *world.Client, call *world.Call) bool {

@@ -163,7 +163,7 @@ func TestCancellingAWaitLeavesTheWork(t *testing.T) {
 			waiting := host.Start("session", action("result", handle))
 			awaitProgress(t, waiting, "writing")
 			waiting.Cancel()
-			fails(t, waiting.Wait(), "ABORTED", "The wait was cancelled")
+			succeeds(t, host.Call("session", `{"action":"list"}`), handle, "running")
 		}
 		awaitProgress(t, other.Start("session", action("result", handle)), "writing")
 		other.CloseStdin()

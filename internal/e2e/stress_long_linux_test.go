@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -24,7 +25,7 @@ type soak struct {
 	t      *testing.T
 	host   *world.Client
 	random *rand.Rand
-	// asked holds the prompts that have reached the model.
+	// asked maps the prompts that have reached the model to their CLI's process.
 	asked sync.Map
 	made  int
 	fates map[string]int
@@ -40,7 +41,7 @@ func newSoak(t *testing.T, w *world.World) *soak {
 	label := regexp.MustCompile(`call \d+: (\w+)\.`)
 	w.Model.Script(func(r request) reply {
 		found := label.FindStringSubmatch(r.Prompt)
-		s.asked.Store(found[0], true)
+		s.asked.Store(found[0], r.PID)
 		switch found[1] {
 		case "answer":
 			return reply{Text: "Done with " + found[0]}
@@ -72,10 +73,13 @@ func (s *soak) start() (finish func()) {
 		if fate == "cancel" {
 			world.Eventually(s.t, prompt, func() bool { _, ok := s.asked.Load(prompt); return ok })
 			call.Cancel()
+			pid, _ := s.asked.Load(prompt)
+			world.Eventually(s.t, prompt+" ends", func() bool { return !world.Alive(pid.(int)) })
+			return
 		}
 		want := map[string]string{
 			"answer": "Done with " + prompt, "crash": "Error [PROCESS_ERROR", "vanish": "Error [PROTOCOL_ERROR",
-			"cancel": "Error [ABORTED", "timeout": "Error [TIMEOUT", "hang": "Error [TIMEOUT",
+			"timeout": "Error [TIMEOUT", "hang": "Error [TIMEOUT",
 		}[fate]
 		got := call.Wait()
 		contains(s.t, got.Text, want)
@@ -100,6 +104,10 @@ func (s *soak) run(calls int) {
 			finish()
 		}
 	}
+	// A cancelled call has no reply to wait for.
+	world.Eventually(s.t, "no session runs", func() bool {
+		return !strings.Contains(s.host.Call("session", `{"action":"list"}`).Text, "running")
+	})
 }
 
 func (s *soak) footprint() (descriptors int, residentMiB float64) {
@@ -142,7 +150,10 @@ func TestStressOneServerStaysFlat(t *testing.T) {
 
 	stored, turns := storeIsAtRest(t, w), turnsInLedger(t, w)
 	t.Logf("%v; %d sessions, %d model calls, %d turns in the ledger", s.fates, len(stored), len(w.Model.Requests()), turns)
-	equal(t, "sessions", len(stored), len(s.results))
+	equal(t, "sessions", len(stored), len(s.results)+s.fates["cancel"])
+	for handle := range stored {
+		s.results[handle] = cmp.Or(s.results[handle], "Error [ABORTED")
+	}
 	// A turn that gave neither text nor usage is not entered. One that was cut short may have given either.
 	if turns < s.fates["answer"]+s.fates["crash"] || turns > len(stored)-s.fates["vanish"] {
 		t.Error("the ledger does not fit the calls")
