@@ -114,18 +114,6 @@ func (e *Engine) attend(request context.Context) (ctx context.Context, done func
 	}, nil
 }
 
-// unknownHostPatience is under the 60 s that the MCP SDKs allow by default.
-const unknownHostPatience = 50 * time.Second
-
-// HostPatience is the Caller.MaxWait that suits an MCP client with its default
-// settings.
-func (e *Engine) HostPatience(client string) time.Duration {
-	if patience, known := e.hostPatience[client]; known {
-		return patience
-	}
-	return unknownHostPatience
-}
-
 // Refusals returns the recent ones, the latest first.
 func (e *Engine) Refusals() ([]Refusal, error) { return e.services.Refusals() }
 

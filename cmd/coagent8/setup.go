@@ -60,7 +60,7 @@ func (a *app) installing(command *cobra.Command, byDefault string, act setupActi
 
 func (a *app) setupCommand() *cobra.Command {
 	return a.installing(&cobra.Command{
-		Use: "setup", Short: "Add coagent8 to Codex, Claude Code, agy and VS Code",
+		Use: "setup", Short: "Add coagent8 to your agents and editors",
 		Long: "Register the server with your agents, prove that it starts, and install the skills.\n" +
 			"Each file is backed up first, and keeps its comments and layout. Running it again changes nothing.\n" +
 			"A file that does not parse, and an entry or skill that you edited, are left alone, with exit code 1.",

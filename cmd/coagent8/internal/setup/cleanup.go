@@ -38,7 +38,7 @@ func (i Installer) PlanCleanup(ctx context.Context, clients []string) (*Removal,
 		basis = append(basis, plan.Digest...)
 	}
 	r.report.Digest = digest(basis)[:16]
-	return &Removal{Preview: r.report.conclude(""), installer: i, clients: clients, skills: plan}, ctx.Err()
+	return &Removal{Preview: r.report.conclude(""), installer: i, clients: ids, skills: plan}, ctx.Err()
 }
 
 // Apply judges each host's file afresh, since a person may have taken a while to say yes.
@@ -54,12 +54,13 @@ func (m *Removal) Apply(ctx context.Context) (*Report, error) {
 	defer held.Release() //nolint:errcheck // The lock ends with the process in any case.
 
 	// Skills go first: they may lie in a folder that was made for an entry.
-	if m.skills == nil {
-		r.report.problem("The skills could not be read, and are left alone. `coagent8 skills status` says why.")
-	} else if err := r.skills.Apply(ctx, m.skills); err != nil {
-		return nil, err
-	} else {
+	if m.skills != nil {
+		if err := r.skills.Apply(ctx, m.skills); err != nil {
+			return nil, err
+		}
 		r.noteSkills(m.skills)
+	} else if len(skilled(m.clients)) > 0 {
+		r.report.problem("The skills could not be read, and are left alone. `coagent8 skills status` says why.")
 	}
 	r.unregisterAll()
 	r.report.Applied = true

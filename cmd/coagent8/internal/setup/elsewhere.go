@@ -13,7 +13,7 @@ import (
 func (r *run) nameOtherHomes(evenSound bool) {
 	for _, rec := range r.records() {
 		for _, h := range r.hosts {
-			if filepath.Base(rec.File) != filepath.Base(h.file) || rec.File == h.file || sameFile(rec.File, h.file) {
+			if !rec.entryOf(h.id) || rec.File == h.file || sameFile(rec.File, h.file) {
 				continue
 			}
 			there := h

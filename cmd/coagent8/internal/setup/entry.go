@@ -25,17 +25,19 @@ const (
 // entry has the keys that setup writes for any host. Every seal that was ever
 // written depends on their names and order: add new ones with omitempty.
 type entry struct {
-	Type           string              `json:"type,omitempty"`
-	Command        string              `json:"command"`
-	Args           []string            `json:"args"`
-	Env            map[string]string   `json:"env,omitempty"`
-	EnvVars        []string            `json:"env_vars,omitempty"`
-	ToolTimeoutSec float64             `json:"tool_timeout_sec,omitempty"`
-	OmitToolsFrom  []string            `json:"omit_tools_from,omitempty"`
-	Tools          map[string]approval `json:"tools,omitempty"`
-	TimeoutMS      int64               `json:"timeout,omitempty"`
-	AlwaysLoad     bool                `json:"alwaysLoad,omitempty"`
-	TimeoutSeconds float64             `json:"timeoutSeconds,omitempty"`
+	Type            string              `json:"type,omitempty"`
+	Command         string              `json:"command"`
+	Args            []string            `json:"args"`
+	Env             map[string]string   `json:"env,omitempty"`
+	EnvVars         []string            `json:"env_vars,omitempty"`
+	ToolTimeoutSec  float64             `json:"tool_timeout_sec,omitempty"`
+	OmitToolsFrom   []string            `json:"omit_tools_from,omitempty"`
+	Tools           map[string]approval `json:"tools,omitempty"`
+	TimeoutMS       int64               `json:"timeout,omitempty"`
+	AlwaysLoad      bool                `json:"alwaysLoad,omitempty"`
+	TimeoutSeconds  float64             `json:"timeoutSeconds,omitempty"`
+	AlwaysLoadTools bool                `json:"alwaysLoadTools,omitempty"`
+	Trust           bool                `json:"trust,omitempty"`
 }
 
 type approval struct {
@@ -113,6 +115,8 @@ func (r *run) wanted(h host, old entry, rules []string) entry {
 	maps.Copy(e.Env, r.pinned)
 	e.Env[rulesVariable] = strings.Join(slices.Sorted(slices.Values(rules)), " ")
 	maps.DeleteFunc(e.Env, func(_, value string) bool { return value == "" })
+	r.refer(h.references, e.Env)
+	e.Trust = h.trusts && (r.request.grants() || old.Trust && !r.request.revokes())
 	if h.filtersEnv {
 		e.EnvVars = slices.Compact(slices.Sorted(slices.Values(append(r.forwarded(), e.EnvVars...))))
 	}

@@ -62,6 +62,7 @@ func (r *run) reviseOnce(client, path, action string, next revision) (bool, erro
 		return false, err
 	}
 	rec := old
+	rec.Client = client
 	after, err := next(before, &rec)
 	if err != nil {
 		return false, err

@@ -34,13 +34,15 @@ func (f jsonFormat) get(data []byte) (json.RawMessage, error) {
 	return nil, document.Set([]string{f.servers, serverName}, true)
 }
 
-func (f jsonFormat) set(data []byte, e entry) ([]byte, int, error) {
+func (f jsonFormat) set(data []byte, e entry) ([]byte, int, error) { return f.put(data, e) }
+
+func (f jsonFormat) put(data []byte, value any) ([]byte, int, error) {
 	document, err := jsonc.Parse(data)
 	if err != nil {
 		return nil, 0, err
 	}
 	parents := depthIn(document, f.servers)
-	err = document.Set([]string{f.servers, serverName}, e)
+	err = document.Set([]string{f.servers, serverName}, value)
 	return document.Bytes(), parents, err
 }
 

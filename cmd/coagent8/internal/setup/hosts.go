@@ -41,16 +41,28 @@ type host struct {
 	// that the entry cannot approve any.
 	unprompted []string
 	rules      permissions
+	// trusts says that the entry can approve all tools at once, and no single one.
+	trusts bool
+	// note is what to tell someone who sets the host up.
+	note string
+	// expands matches what the host takes for a variable in a value.
+	expands    string
+	references references
 }
 
 // Clients returns the names of the hosts.
-func Clients() []string { return []string{"codex", "claude", "agy", "vscode"} }
+func Clients() []string {
+	return []string{"codex", "claude", "agy", "vscode", "opencode", "qwen", "copilot", "gemini", "cursor"}
+}
 
 // powerfulTools run commands or write files, so a host asks before each call.
 func powerfulTools() []string { return []string{"review", "delegate"} }
 
 func hostsIn(env security.Env) []host {
-	return []host{codexHost(env), claudeHost(env), agyHost(env), vscodeHost(env)}
+	return []host{
+		codexHost(env), claudeHost(env), agyHost(env), vscodeHost(env),
+		opencodeHost(env), qwenHost(env), copilotHost(env), geminiHost(env), cursorHost(env),
+	}
 }
 
 func serving(patience time.Duration) []string {

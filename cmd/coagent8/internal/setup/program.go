@@ -101,9 +101,11 @@ const askForTools = `{"jsonrpc":"2.0","method":"notifications/initialized"}
 `
 
 // prove starts an entry as a host would, and asks for its tools.
-func prove(ctx context.Context, e entry, env security.Env) error {
+func (h host) prove(ctx context.Context, e entry, env security.Env) error {
 	for name, value := range e.Env {
-		env = env.With(name, value)
+		if !h.references.is(name, value) {
+			env = env.With(name, value)
+		}
 	}
 	server, err := proc.Start(proc.Spec{Path: e.Command, Args: e.Args, Env: env})
 	if err != nil {

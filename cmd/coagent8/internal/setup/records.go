@@ -14,6 +14,8 @@ import (
 // cleanup still removes our entry, but may leave an empty file behind.
 type record struct {
 	File string `json:"file"`
+	// Client is missing in the first release's records.
+	Client string `json:"client,omitempty"`
 	// Made says that there was no file, and Folders are those made for it and for its host's skills.
 	Made    bool     `json:"made"`
 	Folders []string `json:"folders"`
@@ -32,6 +34,15 @@ type record struct {
 	known bool
 	// first says that the coming write is the first that puts anything of ours in the file.
 	first bool
+}
+
+// entryOf reports whether the file is one in which that host has its servers.
+func (rec *record) entryOf(client string) bool {
+	if rec.Client != "" {
+		return rec.Client == client && len(rec.Programs) > 0
+	}
+	first := map[string]string{"codex": "config.toml", "claude": ".claude.json", "agy": "mcp_config.json", "vscode": "mcp.json"}
+	return first[client] == filepath.Base(rec.File)
 }
 
 func (r *run) recordPath(file string) string {

@@ -174,8 +174,11 @@ func (r *run) register(ctx context.Context, h host) Host {
 		}
 		rules = r.foreseeRules(h, old.rules())
 		want := r.wanted(h, old, rules.ours)
+		if err := h.checkLiteral(want); err != nil {
+			return before, err
+		}
 		if !r.request.DryRun {
-			if err := prove(ctx, want, r.Env); err != nil {
+			if err := h.prove(ctx, want, r.Env); err != nil {
 				return before, startError{err}
 			}
 		}

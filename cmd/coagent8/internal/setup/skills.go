@@ -10,9 +10,12 @@ import (
 	"coagent8/skills"
 )
 
-// planSkills returns nil if there are no clients, or after reporting a problem.
+// skilled returns the clients that we have skills for.
+func skilled(clients []string) []string { return among(clients, skills.Clients()) }
+
+// planSkills returns nil if no client takes skills, or after reporting a problem.
 func (r *run) planSkills(ctx context.Context, action skills.Action, clients []string) *skills.Plan {
-	if len(clients) == 0 {
+	if clients = skilled(clients); len(clients) == 0 {
 		return nil
 	}
 	plan, err := r.skills.Plan(ctx, skills.Request{Action: action, Clients: clients})
@@ -71,7 +74,7 @@ func (r *run) noteSkills(plan *skills.Plan) {
 
 // countSkills fills in each host's skills, as "5 installed, 1 disabled".
 func (r *run) countSkills(ctx context.Context, clients []string) {
-	if len(clients) == 0 {
+	if clients = skilled(clients); len(clients) == 0 {
 		return
 	}
 	entries, err := r.skills.Status(ctx, clients)

@@ -69,7 +69,7 @@ func (r *run) check(ctx context.Context, h host) Host {
 		}
 		return row
 	}
-	if err := prove(ctx, found.entry, r.Env); err != nil {
+	if err := h.prove(ctx, found.entry, r.Env); err != nil {
 		row.State = broken
 		r.report.problem("%s: the server does not start: %s. Run `coagent8 repair`.", h.id, sentence(err))
 		return row

@@ -10,7 +10,7 @@ import (
 
 // ownVariables follow COAGENT8_, in either spelling. Without NESTED_TURN, a
 // child Codex could start a server that does not know it is nested.
-const ownVariables = "DIR CONFIG HISTORY PRICES_URL SYSTEM_ROOT NESTED_TURN"
+const ownVariables = "DIR CONFIG HISTORY PRICES_URL SYSTEM_ROOT NESTED_TURN DEBUG"
 
 // proxyVariables are read in either case.
 const proxyVariables = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY"
@@ -37,7 +37,24 @@ const knownVariables = `
 	GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_LOCATION CLOUDSDK_CONFIG
 	AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE
 	AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_BEARER_TOKEN_BEDROCK
+	AWS_ROLE_ARN AWS_ROLE_SESSION_NAME AWS_WEB_IDENTITY_TOKEN_FILE AWS_STS_REGIONAL_ENDPOINTS AWS_CA_BUNDLE
+	AWS_CONTAINER_CREDENTIALS_RELATIVE_URI AWS_CONTAINER_CREDENTIALS_FULL_URI
+	AWS_CONTAINER_AUTHORIZATION_TOKEN AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE AWS_EC2_METADATA_DISABLED
 	AZURE_CLIENT_ID AZURE_CLIENT_SECRET AZURE_TENANT_ID`
+
+// agentVariables are the logins and homes of the ACP agents, which can be added
+// to the configuration at any time.
+const agentVariables = `
+	GEMINI_API_KEY GEMINI_CLI_HOME GEMINI_MODEL GEMINI_FORCE_FILE_STORAGE GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL
+	GOOGLE_GENAI_USE_VERTEXAI GOOGLE_APPLICATION_CREDENTIALS GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_LOCATION
+	OPENCODE_API_KEY OPENCODE_CONFIG OPENCODE_CONFIG_DIR OPENCODE_DISABLE_AUTOUPDATE OPENCODE_DISABLE_MODELS_FETCH
+	QWEN_API_KEY QWEN_HOME QWEN_MODEL DASHSCOPE_API_KEY
+	COPILOT_GITHUB_TOKEN COPILOT_HOME COPILOT_MODEL COPILOT_OFFLINE COPILOT_AUTO_UPDATE
+	COPILOT_PROVIDER_BASE_URL COPILOT_PROVIDER_TYPE COPILOT_PROVIDER_API_KEY COPILOT_PROVIDER_BEARER_TOKEN COPILOT_PROVIDER_WIRE_API
+	CURSOR_API_KEY KIMI_API_KEY KIMI_BASE_URL MOONSHOT_API_KEY`
+
+// agentPrefixes find a key that has a name of the user's own choosing.
+const agentPrefixes = "GEMINI_* OPENCODE_* QWEN_* DASHSCOPE_* COPILOT_* CURSOR_* KIMI_* MOONSHOT_*"
 
 // pins returns the values that go into every entry, since a host started from
 // a desktop has none of the shell's variables. An empty one is taken out.
@@ -64,7 +81,12 @@ func (r *run) pins() map[string]string {
 
 // forwarded names the variables that we and our children need from a host's environment.
 func (r *run) forwarded() []string {
-	names := strings.Fields(systemVariables + " " + proxyVariables + " " + strings.ToLower(proxyVariables))
+	names := strings.Fields(systemVariables + agentVariables + " " + proxyVariables + " " + strings.ToLower(proxyVariables))
+	for _, name := range expand(strings.Fields(agentPrefixes), r.Env) {
+		if strings.HasSuffix(name, "_KEY") {
+			names = append(names, name)
+		}
+	}
 	for own := range strings.FieldsSeq(ownVariables) {
 		names = append(names, "COAGENT8_"+own, "coagent8_"+own)
 	}
