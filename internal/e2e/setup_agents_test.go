@@ -165,7 +165,7 @@ func TestWithheldKeysAreNamedAndNeverWritten(t *testing.T) {
 	configure(w, `{"backends":{"claude":{"passEnv":["VAULT_TOKEN","UNSET_TOKEN"]}}}`)
 	w.Env = plain.With("ANTHROPIC_API_KEY", "the-secret").With("VAULT_TOKEN", "the-secret").With("OTHER_TOKEN", "the-secret")
 	exits(t, w.Run("setup", everyAgentHost), 0)
-	for host, want := range map[string]string{"copilot": `"${ANTHROPIC_API_KEY:-}"`, "gemini": `"${ANTHROPIC_API_KEY}"`, "cursor": `"${env:ANTHROPIC_API_KEY}"`} {
+	for host, want := range map[string]string{"gemini": `"${ANTHROPIC_API_KEY}"`, "cursor": `"${env:ANTHROPIC_API_KEY}"`} {
 		equal(t, host+"'s key", agentSetting(t, w, host, "env", "ANTHROPIC_API_KEY"), want)
 	}
 	contains(t, agentSetting(t, w, "gemini"), "${VAULT_TOKEN}", "${OPENAI_API_KEY}")
@@ -176,6 +176,22 @@ func TestWithheldKeysAreNamedAndNeverWritten(t *testing.T) {
 	exits(t, w.Run("repair"), 0, "Nothing was changed.")
 	w.Env = plain.With("UNSET_TOKEN", "the-secret")
 	exits(t, w.Run("status"), 1, "outdated")
+}
+
+func TestRepairTakesOutKeysThatAHostFilledIn(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	file := agentHostFile(w, "gemini")
+	exits(t, w.Run("setup", "--clients=gemini"), 0, "gemini mcp add")
+	sound := w.Read(file)
+	replaceIn(t, w, file, "${OPENAI_API_KEY}", "the-secret")
+	// It may be the user's only copy.
+	exits(t, w.Run("repair"), 1, "was edited")
+	contains(t, w.Read(file), "the-secret")
+	w.Setenv("OPENAI_API_KEY", "the-secret")
+	lacks(t, exits(t, w.Run("status"), 1, "holds the values of OPENAI_API_KEY"), "the-secret")
+	exits(t, w.Run("repair"), 0, "updated")
+	equal(t, "the file", w.Read(file), sound)
 }
 
 func TestPathsThatAHostWouldExpandAreRefused(t *testing.T) {

@@ -101,7 +101,7 @@ func (r *run) unregister(h host) (row Host, done []string) {
 		if err != nil {
 			return before, err
 		}
-		if found, whose = judge(raw, rec.Programs, r.program.path); whose != ours {
+		if found, whose = r.judge(h, raw, rec.Programs); whose != ours {
 			return before, nil
 		}
 		data, err := h.format.remove(before.data, rec.Parents)

@@ -70,14 +70,11 @@ func qwenHost(env security.Env) host {
 	return h
 }
 
+// copilotHost has no references: the keys that it withholds are not filled in either.
 func copilotHost(env security.Env) host {
 	h := host{
 		id: "copilot", format: copilotFormat{jsonFormat{"mcpServers"}}, movedBy: "COPILOT_HOME", command: "copilot",
 		base: patientEntry("local"), expands: dollars,
-		references: references{
-			spelling: "${%s:-}", always: []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY"},
-			withheld: `^(ANTHROPIC_API_KEY|(AZURE_)?OPENAI_\w+|COPILOT_(GITHUB_TOKEN|OFFLINE|PROVIDER_\w+)|GITHUB_TOKEN)$`,
-		},
 	}.placed(env, ".copilot", "mcp-config.json")
 	// The folder is no trace: VS Code's skills are in it too.
 	h.traces = []string{h.file, filepath.Join(filepath.Dir(h.file), "config.json")}
@@ -93,6 +90,7 @@ func geminiHost(env security.Env) host {
 	h := host{
 		id: "gemini", format: jsonFormat{"mcpServers"}, movedBy: "GEMINI_CLI_HOME", command: "gemini",
 		base: patientEntry(""), expands: dollars, trusts: true,
+		note: "`gemini mcp add` and `remove`, for the user's scope, write the keys that the entry names into settings.json. `coagent8 repair` takes them out.",
 		references: references{
 			spelling: "${%s}", withheld: secretNames,
 			always: []string{

@@ -50,7 +50,7 @@ func (r *run) explainPrompts(h host, rules ruling) {
 	case r.request.revokes() && len(lifting) > 0:
 		r.report.problem("%s: %s still lifts a prompt with %s, which setup did not add. To be asked again, delete that from permissions.allow.",
 			h.id, h.rules.file, strings.Join(lifting, ", "))
-	case h.note != "" && (!r.mending || r.request.revokes()):
+	case h.note != "" && !r.mending:
 		r.report.Notes = append(r.report.Notes, h.note)
 	case h.rules.file != "" && len(h.rules.usual)+len(lifting) == 0 && !r.mending:
 		r.report.Notes = append(r.report.Notes, h.id+" asks before every call, and without a terminal it cannot call coagent8. No rule for a single tool is known.\n"+

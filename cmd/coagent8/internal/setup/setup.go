@@ -169,7 +169,7 @@ func (r *run) register(ctx context.Context, h host) Host {
 		if err != nil {
 			return before, err
 		}
-		if old, whose = judge(raw, rec.Programs, r.program.path); whose == edited || whose == foreign {
+		if old, whose = r.judge(h, raw, rec.Programs); whose == edited || whose == foreign {
 			return before, nil
 		}
 		rules = r.foreseeRules(h, old.rules())
@@ -222,7 +222,7 @@ func (r *run) register(ctx context.Context, h host) Host {
 func (r *run) listRules(h host, rules []string) {
 	_, err := r.revise(h.id, h.file, "correct the list of rules", func(before content, rec *record) (content, error) {
 		raw, err := h.format.get(before.data)
-		now, whose := judge(raw, rec.Programs, r.program.path)
+		now, whose := r.judge(h, raw, rec.Programs)
 		if err != nil || whose != ours {
 			return before, err
 		}

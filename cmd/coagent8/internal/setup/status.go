@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"coagent8/internal/proc"
 	"coagent8/skills"
@@ -27,7 +28,7 @@ func (r *run) inspect(h host) inspection {
 	if found.err = errors.Join(errFile, errRecord, errEntry); found.err != nil {
 		return found
 	}
-	if found.entry, found.whose = judge(raw, rec.Programs, r.program.path); found.whose == absent {
+	if found.entry, found.whose = r.judge(h, raw, rec.Programs); found.whose == absent {
 		if found.State = notSetUp; rec.known {
 			found.State = missing
 		}
@@ -61,6 +62,9 @@ func (r *run) check(ctx context.Context, h host) Host {
 	if row, stopped := r.obstacle(h, found.whose, found.err); stopped {
 		r.nameLostCommand(h, found.entry, found.whose)
 		return row
+	}
+	if names := r.filledIn(h.references, found.entry.Env); len(names) > 0 {
+		r.report.problem("%s: %s holds the values of %s, where setup wrote their names. Run `coagent8 repair`.", h.id, h.file, strings.Join(names, ", "))
 	}
 	row := found.Host
 	if found.whose == absent {
