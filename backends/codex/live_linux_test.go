@@ -23,6 +23,8 @@ func TestLiveSandboxThatCannotStartIsRefused(t *testing.T) {
 echo "bwrap: setting up uid map: Permission denied" >&2
 exit 1`)
 	wantRefusal(t, w, contract.SandboxUnavailable)
+	_, err := New().Probe(t.Context(), find(t, w))
+	wantCode(t, err, contract.SandboxUnavailable)
 }
 
 // The first turn has no denial to confine a rule, so this also shows that

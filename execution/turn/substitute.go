@@ -11,7 +11,8 @@ import (
 // leavesChoice reports whether the plan names no one model: none at all, a word such
 // as "auto", or a cloud's profile.
 func (p Plan) leavesChoice() bool {
-	return !p.Price().Known() && (!strings.ContainsAny(p.Model, "0123456789") || strings.HasPrefix(p.Model, "arn:"))
+	name, _, _ := strings.Cut(p.Model, "[")
+	return !p.Price().Known() && (!strings.ContainsAny(name, "0123456789") || strings.HasPrefix(name, "auto-") || strings.HasPrefix(name, "arn:"))
 }
 
 // admit refuses a model that the CLI puts in place of the planned one, unless it

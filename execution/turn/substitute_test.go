@@ -26,6 +26,7 @@ func TestAModelInPlaceOfTheNamedOne(t *testing.T) {
 		"over the price limit": {want: Want{Model: "gpt-cheap", PriceBelow: new(2.0)}, ran: "gpt-usual", code: contract.PriceLimit},
 		"not countable":        {config: `"governance":{"dailyLimitUsd":5,"models":{"allow":["gpt-unpriced"]}}`, ran: "gpt-unpriced", code: contract.PriceLimit},
 		"a router's choice":    {config: `"backends":{"codex":{"defaultModel":"auto"}}`, ran: "gpt-dear"},
+		"a numbered router's":  {config: `"backends":{"codex":{"defaultModel":"auto-gpt-3"}}`, ran: "gpt-dear"},
 		"a router's denied choice": {
 			config: `"backends":{"codex":{"defaultModel":"auto"}},"governance":{"models":{"deny":["gpt-dear"]}}`, ran: "gpt-dear", code: contract.PolicyDenied,
 		},
