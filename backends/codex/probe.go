@@ -43,7 +43,13 @@ func (backend) Probe(ctx context.Context, cli backends.CLI) (backends.Probe, err
 }
 
 func probe(ctx context.Context, cli backends.CLI) (found backends.Probe, config settings, err error) {
-	dir := os.TempDir()
+	// Codex passes over a bubblewrap below its own folder, so this is an empty one, as in a turn.
+	dir, err := os.MkdirTemp("", "coagent8-codex-")
+	if err != nil {
+		return found, config, contract.Errorf(contract.ProcessError,
+			"No temporary folder could be made for checking Codex: %v. Check the system's temporary folder.", err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
 	c, err := connect(ctx, cli, dir, "")
 	if err != nil {
 		return found, config, err
