@@ -44,6 +44,9 @@ type Traits struct {
 	// OptIn keeps routing from choosing it, unless the user names it as the
 	// default or among the allowed backends.
 	OptIn bool
+	// Unlisted keeps it out of routing and reports, unless the call or the
+	// configuration names it. Reports also show it if it is installed.
+	Unlisted bool
 	// InstallHint and LoginHint are imperative sentences for the user.
 	InstallHint, LoginHint string
 	// HostNames are the MCP client names under which this CLI calls us.
@@ -125,6 +128,8 @@ type Probe struct {
 	Models   []contract.Model `json:"models,omitempty"`
 	// DefaultModel is the id that runs when none is named, if the CLI says.
 	DefaultModel string `json:"default_model,omitempty"`
+	// Caveats are sentences for doctor on what cannot be promised of this CLI.
+	Caveats []string `json:"caveats,omitempty"`
 	// OpenCatalog says that ids outside Models may work too, as under a custom
 	// provider.
 	OpenCatalog bool            `json:"open_catalog,omitempty"`

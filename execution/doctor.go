@@ -118,6 +118,11 @@ func (x *examination) health(ctx context.Context, request DoctorRequest) (*resul
 	e := x.engine
 	git := doctor.FindGit(ctx, e.services.Env, x.root)
 	found, err := x.survey(ctx, request.Backend, true)
+	for _, status := range found.Statuses {
+		for _, caveat := range status.Probe.Caveats {
+			found.Warnings = append(found.Warnings, status.Traits.ID+": "+caveat)
+		}
+	}
 	installed := doctor.Installation{Version: e.version, Git: git, Env: e.services.Env, Paths: e.services.Paths, Config: x.config, ConfigFault: x.configFault}
 	if e.services.NoDataDir == nil {
 		installed.Checkouts.Count, installed.Checkouts.Bytes = e.services.Pool.Size(ctx)

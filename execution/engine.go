@@ -71,7 +71,10 @@ func New(options Options) *Engine {
 		s.BuiltIn = append(s.BuiltIn, traits.ID)
 		s.Tidy[traits.ID] = traits.Tidy
 		for _, name := range traits.HostNames {
-			e.hostPatience[name] = traits.HostPatience
+			// Nothing is known of how long these wait.
+			if !traits.Unlisted {
+				e.hostPatience[name] = traits.HostPatience
+			}
 		}
 	}
 	s.Sessions = sessions.NewStore(sessions.Options{Folder: s.Paths.State("sessions"), NoHistory: call.Keyword(s.Env.Own("HISTORY")) == "off"})

@@ -1,16 +1,16 @@
 // Package acp drives any agent that speaks version 1 of the Agent Client
-// Protocol, started by a command from the user's configuration.
+// Protocol: a known one, or one started by a command from the user's configuration.
 //
 // The protocol has no read-only guarantee: each agent decides when to ask. So
-// the backend is not Enforced. The adapter picks the strictest mode on offer and
-// refuses what the turn does not allow, and the caller compares the work tree.
+// the backend is not Enforced. The adapter gives a known agent its profile, picks
+// the strictest mode on offer and refuses what the turn does not allow. The caller
+// compares the work tree.
 package acp
 
 import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"coagent8/backends"
@@ -27,9 +27,11 @@ const workerLimits = "You can read and edit files in this folder, and nothing el
 const bannerPatience = 20 * time.Second
 
 type backend struct {
-	id, program    string
-	arguments      []string
-	vendor         vendor
+	id, program string
+	arguments   []string
+	vendor      profile
+	// known says that the user configured no command.
+	known          bool
 	bannerPatience time.Duration
 }
 
@@ -42,12 +44,24 @@ func New(id string, command []string) backends.Backend {
 	}
 }
 
+// Known returns the agents whose ids need no configuration.
+func Known() []backends.Backend {
+	var known []backends.Backend
+	for _, p := range profiles() {
+		if p.arguments != nil {
+			known = append(known, backend{id: p.id, program: p.id, arguments: p.arguments, vendor: p, known: true, bannerPatience: bannerPatience})
+		}
+	}
+	return known
+}
+
 func (b backend) Traits() backends.Traits {
 	return backends.Traits{
 		ID:           b.id,
 		Title:        b.title(),
 		OptIn:        true,
-		InstallHint:  fmt.Sprintf("Install %s, or correct backends.%s.acp: it takes a name on PATH or an absolute path.", b.program, b.id),
+		Unlisted:     b.known,
+		InstallHint:  b.installHint(),
 		LoginHint:    b.loginHint(),
 		HostNames:    b.vendor.hostNames,
 		HostVariable: b.vendor.hostVariable,
@@ -59,7 +73,19 @@ func (b backend) Traits() backends.Traits {
 	}
 }
 
-func (b backend) title() string { return "ACP agent " + b.id }
+func (b backend) title() string {
+	if b.known {
+		return b.vendor.title
+	}
+	return "ACP agent " + b.id
+}
+
+func (b backend) installHint() string {
+	if b.known {
+		return "Install it with `npm install -g " + b.vendor.npm + "`."
+	}
+	return fmt.Sprintf("Install %s, or correct backends.%s.acp: it takes a name on PATH or an absolute path.", b.program, b.id)
+}
 
 func (b backend) loginHint() string {
 	if b.vendor.key != "" {
@@ -77,45 +103,4 @@ func (b backend) configFiles(env security.Env) []string {
 		files = append(files, filepath.Join(env.Home(), filepath.FromSlash(file)))
 	}
 	return files
-}
-
-// A vendor is what is known of an agent before it runs. The zero value, for any
-// other agent, keeps no vendor's key.
-type vendor struct {
-	// key is the usual one among variables.
-	key       string
-	variables []string
-	// files hold its settings and login, under the home folder.
-	files        []string
-	hostNames    []string
-	hostVariable string
-}
-
-// vendorOf goes by the program's name, then by the id, which tells what a
-// launcher such as npx starts. What the agent calls itself does not count: that
-// would let any program ask for a key.
-func vendorOf(id, program string) vendor {
-	name, _, _ := strings.Cut(strings.ToLower(filepath.Base(program)), ".")
-	for _, name := range []string{name, id} {
-		switch name {
-		case "gemini":
-			return vendor{
-				key: geminiKey, variables: []string{"GEMINI_*", "GOOGLE_*"},
-				files:     []string{".gemini/settings.json", ".gemini/oauth_creds.json", ".gemini/.env"},
-				hostNames: []string{"gemini-cli-mcp-client"}, hostVariable: "GEMINI_CLI",
-			}
-		case "qwen":
-			return vendor{variables: []string{"QWEN_*", "DASHSCOPE_*"}}
-		case "kimi":
-			return vendor{variables: []string{"KIMI_*", "MOONSHOT_*"}}
-		case "copilot":
-			return vendor{variables: []string{"COPILOT_*"}}
-		case "cursor", "cursor-agent":
-			return vendor{variables: []string{"CURSOR_*"}}
-		case "opencode":
-			// It serves many vendors, and none of their keys is its own.
-			return vendor{variables: []string{"OPENCODE_*"}}
-		}
-	}
-	return vendor{}
 }

@@ -42,8 +42,11 @@ type outgoing struct {
 // model in the way that Gemini CLI needs.
 type client struct {
 	backend
-	conn  *wire.Conn
-	calls int
+	// profile is that of the agent that runs, which need not be the vendor's.
+	profile profile
+	records *records
+	conn    *wire.Conn
+	calls   int
 	// open is the id of the request that awaits its response, or nil.
 	open  json.RawMessage
 	agent sdk.InitializeResponse

@@ -7,7 +7,12 @@ import (
 	"coagent8/backends/internal/conformance"
 )
 
-func agent(name string) backends.Backend { return New(name, []string{name, "--acp"}) }
+func agent(name string) backends.Backend {
+	if name == "opencode" {
+		return New(name, []string{name, "acp"})
+	}
+	return New(name, []string{name, "--acp"})
+}
 
 func TestConformanceOfGemini(t *testing.T) {
 	t.Parallel()

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -24,6 +25,17 @@ const (
 var goneWords = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)invalid session id|(unknown|no such|no previous) (session|conversation)|no (session|conversation)s? found|` +
 		`(session|conversation)( with)?( id)?( \S*\d\S*)? (was )?(not found|does not exist)`)
+})
+
+// statusWords finds the HTTP status in a provider's error that an agent passes on.
+var statusWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:^|"|HTTP |error: |status(?: code)?:? )(401|404|429)[ )".:]`)
+})
+
+// authWords are for an agent that passes on only the provider's text.
+var authWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(invalid|incorrect|missing|no) (x-)?api[ _-]?key|api[ _-]?key (is )?(not valid|invalid|missing|expired)|` +
+		`authentication[ _](required|failed|fails|error)|unauthorized|no auth credentials|invalid (bearer|access) token|token (has |is )?expired`)
 })
 
 // conversationIsGone needs the agent to say so, because SESSION_INVALID ends a
@@ -52,13 +64,17 @@ func (c *client) explainAs(err error, code contract.Code, step string) error {
 	has := func(signs ...string) bool {
 		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(strings.ToLower(said), sign) })
 	}
+	status := refusal.Code
+	if found := statusWords().FindStringSubmatch(said); found != nil && (status < http.StatusBadRequest || status >= http.StatusInternalServerError) {
+		status, _ = strconv.Atoi(found[1]) // They are digits.
+	}
 	advice := "could not " + step + "."
 	switch {
-	case refusal.Code == http.StatusTooManyRequests || has("rate limit", "usage limit", "resource_exhausted", "quota exceeded"):
+	case status == http.StatusTooManyRequests || has("too many requests", "exceeded your current quota", "rate limit", "usage limit", "resource_exhausted", "quota exceeded", "quota exhausted"):
 		code, advice = contract.RateLimited, "has reached a usage limit. Wait for the reset, or choose another model or backend."
-	case refusal.Code == codeAuthRequired || refusal.Code == http.StatusUnauthorized || has("api key not valid", "invalid api key", "authentication required"):
+	case refusal.Code == codeAuthRequired || status == http.StatusUnauthorized || authWords().MatchString(said):
 		code, advice = contract.AuthRequired, "is signed out, or its login was rejected. "+c.loginHint()
-	case code != contract.SessionInvalid && (refusal.Code == http.StatusNotFound || has("model") && has("not found", "unknown model")):
+	case code != contract.SessionInvalid && (status == http.StatusNotFound || has("model") && has("not found", "unknown model", "does not exist")):
 		code, advice = contract.ModelUnavailable, "cannot run that model. Choose one that `coagent8 models` lists."
 	}
 	return contract.Errorf(code, "%s %s It said: %s", c.title(), advice, wire.Excerpt(said))

@@ -40,7 +40,7 @@ func FuzzStream(f *testing.F) {
 			}
 			var response promptResponse
 			if json.Unmarshal(m.Result, &response) == nil {
-				response.addTo(new(backends.Reply))
+				(&client{progress: newProgress(backends.Turn{}, "S")}).count(response, new(backends.Reply))
 			}
 		}
 	})

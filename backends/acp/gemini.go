@@ -2,18 +2,24 @@ package acp
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-
-	sdk "github.com/coder/acp-go-sdk"
 
 	"coagent8/backends"
 	"coagent8/backends/internal/wire"
 	"coagent8/internal/contract"
-	"coagent8/storage"
 )
 
-// Gemini CLI gets more than the protocol can say. Probe.Features has these.
+func geminiProfile() profile {
+	return profile{
+		id: "gemini", title: "Gemini CLI", arguments: []string{"--acp"}, npm: "@google/gemini-cli",
+		key: geminiKey, variables: []string{"GEMINI_*", "GOOGLE_*"},
+		files:     []string{".gemini/settings.json", ".gemini/oauth_creds.json", ".gemini/google_accounts.json", ".gemini/.env"},
+		hostNames: []string{"gemini-cli-mcp-client"}, hostVariable: "GEMINI_CLI",
+		name: featureGemini, since: [3]int{0, 72, 0}, confine: confineGemini,
+		caveats: func(backends.Probe) []string { return []string{cutUnseen} },
+	}
+}
+
 const (
 	featureGemini = "gemini-cli"
 	flagPolicy    = "--admin-policy"
@@ -44,46 +50,26 @@ decision = %q
 priority = 999
 `
 
-// geminiFeatures gives the flag only to versions that are known to take it.
-func geminiFeatures(agent sdk.Implementation) []string {
-	if agent.Name != featureGemini {
-		return nil
-	}
-	var major, minor int
-	if _, err := fmt.Sscanf(agent.Version, "%d.%d", &major, &minor); err != nil || major == 0 && minor < 72 {
-		return []string{featureGemini}
-	}
-	return []string{featureGemini, flagPolicy}
-}
-
-// geminiProfile returns the CLI and the further arguments for a turn. It changes
-// nothing for another agent.
-func geminiProfile(cli backends.CLI, turn backends.Turn) (backends.CLI, []string, error) {
-	if !slices.Contains(turn.Probe.Features, featureGemini) {
-		return cli, nil, nil
-	}
+func confineGemini(l *launch) error {
 	// After a failed request it leaves the conversation in the temporary folder.
-	temp, err := wire.NewTemp(turn.Scratch)
+	temp, err := wire.NewTemp(l.turn.Scratch)
 	if err != nil {
-		return cli, nil, err
+		return err
 	}
 	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {
-		cli.Env = cli.Env.With(name, string(temp))
+		l.set(name, string(temp))
 	}
 	// Otherwise it starts Node twice.
-	cli.Env = cli.Env.With("GEMINI_CLI_NO_RELAUNCH", "true")
-	if !slices.Contains(turn.Probe.Features, flagPolicy) {
-		return cli, nil, nil
-	}
-	edits, file := "deny", filepath.Join(turn.Scratch, "policy.toml")
-	if turn.Write {
+	l.set("GEMINI_CLI_NO_RELAUNCH", "true")
+	// It then ignores the folder's settings, even if the user has trusted it.
+	l.set("GEMINI_CLI_TRUST_WORKSPACE", "false")
+	edits := "deny"
+	if l.turn.Write {
 		edits = "ask_user"
 	}
-	if err := storage.Write(file, fmt.Appendf(nil, geminiPolicy, edits), storage.WriteOptions{}); err != nil {
-		return cli, nil, contract.Errorf(contract.SandboxUnavailable,
-			"The rules for this turn could not be written: %v. Check the free space and permissions of the data folder.", err)
-	}
-	return cli, []string{flagPolicy, file}, nil
+	file, err := l.write("policy.toml", fmt.Appendf(nil, geminiPolicy, edits))
+	l.flags(flagPolicy, file)
+	return err
 }
 
 // forgetsOnCancel holds for Gemini CLI. session/cancel takes the whole turn out of
@@ -114,7 +100,7 @@ func geminiWithKey(cli backends.CLI, turn backends.Turn) (backends.CLI, bool) {
 func (c *client) geminiEnding(reply *backends.Reply) error {
 	p := c.progress
 	switch {
-	case !slices.Contains(p.turn.Probe.Features, flagPolicy) || !p.unmetered:
+	case c.profile.name != featureGemini || !slices.Contains(p.turn.Probe.Features, featureFlags) || !p.unmetered:
 	case p.metered || p.restarted:
 		return contract.Errorf(contract.ProcessError,
 			"%s lost the model's stream, so the answer is incomplete. Continue the session, or try again.", c.title())

@@ -11,7 +11,20 @@ import (
 
 func TestLiveConformance(t *testing.T) {
 	t.Parallel()
-	conformance.Run(t, conformance.Subject{Backend: agent("gemini"), Live: true, NoEfforts: true})
+	for _, known := range Known() {
+		id := known.Traits().ID
+		subject := map[string]conformance.Subject{
+			"gemini":   {NoEfforts: true},
+			"opencode": {NoEfforts: true, Provider: "mock/", IDPrefix: "ses_", NoLogin: true},
+			"qwen":     {Efforts: []string{"low", "high"}},
+			"copilot":  {NoEfforts: true, OtherModel: "m2"},
+		}[id]
+		subject.Backend, subject.Live, subject.OneProbe, subject.Refusals = known, true, true, maxRecoveries
+		t.Run(id, func(t *testing.T) {
+			t.Parallel()
+			conformance.Run(t, subject)
+		})
+	}
 }
 
 func TestLiveABrokenStreamIsNoWholeAnswer(t *testing.T) {

@@ -35,23 +35,33 @@ func (b backend) Probe(ctx context.Context, cli backends.CLI) (backends.Probe, e
 		return backends.Probe{}, err
 	}
 	info := cmp.Or(c.agent.AgentInfo, &sdk.Implementation{})
-	probe := backends.Probe{Version: cmp.Or(strings.TrimPrefix(wire.Clip(info.Version, 40), "v"), "unknown"), Features: geminiFeatures(*info)}
+	probe := backends.Probe{Version: cmp.Or(strings.TrimPrefix(wire.Clip(info.Version, 40), "v"), "unknown")}
+	c.profile = profileNamed(info.Name)
 	s, err := c.newSession(ctx, dir)
 	if contract.HasCode(err, contract.AuthRequired) {
+		c.profile.describe(&probe, *info)
 		return probe, nil
 	} else if err != nil {
 		return backends.Probe{}, err
 	}
 
 	model := s.model()
+	if variable := c.profile.modelVariable; len(model.values) == 0 && variable != "" && !(&launch{arguments: b.arguments}).given("--model") {
+		model = choice{current: cli.Env.Get(variable), values: []string{cli.Env.Get(variable)}}
+	}
 	// session/set_model takes any id, and an option only its own values.
-	probe.SignedIn, probe.DefaultModel, probe.OpenCatalog = true, model.current, model.option == ""
+	probe.SignedIn, probe.DefaultModel, probe.OpenCatalog = true, c.profile.plainModel(model, model.current), model.option == ""
 	for i, id := range model.values {
 		if id != "" && !slices.Contains(model.values[:i], id) {
 			// The efforts are the current model's. A turn checks them for its own.
-			probe.Models = append(probe.Models, contract.Model{ID: id, Efforts: s.effort().values})
+			entry := contract.Model{ID: c.profile.plainModel(model, id), Efforts: s.effort().values}
+			if entry.ID != id {
+				entry.Aliases = []string{id}
+			}
+			probe.Models = append(probe.Models, entry)
 		}
 	}
+	c.profile.describe(&probe, *info)
 	if c.agent.AgentCapabilities.SessionCapabilities.Delete != nil {
 		// If it fails, an empty session is left.
 		_ = c.call(ctx, sdk.AgentMethodSessionDelete, sdk.DeleteSessionRequest{SessionId: s.ID}, nil)

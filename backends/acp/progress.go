@@ -25,6 +25,8 @@ type chunk struct {
 	Meta      struct {
 		// Reset is how Gemini CLI starts a message again after a retry.
 		Reset bool `json:"reset"`
+		// Usage is how Qwen Code ends each request.
+		Usage *sdk.Usage `json:"usage"`
 	} `json:"_meta"`
 }
 
@@ -47,10 +49,19 @@ type progress struct {
 	restarted bool
 	// unasked are calls that the turn does not allow, made without asking.
 	unasked []string
+	// spend takes the usage of one request, and itemized says that it has.
+	spend    func(contract.Usage)
+	itemized bool
+
+	// notices is the profile's. held may be a notice, and noticed were. failure is an
+	// error among them, after which the model has said nothing.
+	notices       bool
+	held, failure string
+	noticed       []string
 }
 
 func newProgress(turn backends.Turn, session sdk.SessionId) *progress {
-	return &progress{turn: turn, session: session, answer: wire.Answer{Emit: turn.Emit}, calls: map[sdk.ToolCallId]*toolCall{}}
+	return &progress{turn: turn, session: session, answer: wire.Answer{Emit: turn.Emit}, calls: map[sdk.ToolCallId]*toolCall{}, spend: func(contract.Usage) {}}
 }
 
 func (p *progress) report(activity string) {
@@ -80,6 +91,7 @@ func (p *progress) update(line wire.Line, params json.RawMessage) error {
 		}
 		p.use(decode[sdk.ToolCallUpdate](params))
 	case "usage_update":
+		p.settle()
 		p.metered, p.unmetered = true, false
 	}
 	return nil
@@ -108,20 +120,30 @@ func decode[T any](params json.RawMessage) T {
 }
 
 func (p *progress) say(c chunk) error {
-	if c.Content.Text == nil {
+	if c.Meta.Usage != nil {
+		p.itemized = true
+		p.spend(itemOf(*c.Meta.Usage))
+	}
+	if c.Content.Text == nil || c.Content.Text.Text == "" && !c.Meta.Reset {
 		return nil
 	}
 	if c.Meta.Reset || c.MessageID != p.messageID {
 		p.answer.Break()
 	}
 	p.messageID, p.restarted = c.MessageID, p.restarted || c.Meta.Reset
-	if strings.TrimSpace(c.Content.Text.Text) != "" {
-		p.answered, p.unmetered, p.refused = true, true, ""
+	return p.sift(c.Content.Text.Text)
+}
+
+// add takes the model's own text.
+func (p *progress) add(text string) error {
+	if strings.TrimSpace(text) != "" {
+		p.answered, p.unmetered, p.refused, p.failure = true, true, "", ""
 	}
-	return p.answer.Add(c.Content.Text.Text)
+	return p.answer.Add(text)
 }
 
 func (p *progress) use(update sdk.ToolCallUpdate) *toolCall {
+	p.settle()
 	call, known := p.calls[update.ToolCallId]
 	if !known {
 		if len(p.calls) >= maxOpenCalls {
@@ -130,10 +152,15 @@ func (p *progress) use(update sdk.ToolCallUpdate) *toolCall {
 		call = &toolCall{}
 		p.calls[update.ToolCallId] = call
 	}
+	before := call.activity(p.turn.Dir)
+	pathless := len(call.paths) == 0
 	call.merge(update)
+	// opencode announces a call before it knows the path.
+	if now := call.activity(p.turn.Dir); !known || pathless && len(call.paths) > 0 && now != before {
+		p.report(now)
+	}
 	if !known {
 		p.answer.Break()
-		p.report(call.activity(p.turn.Dir))
 		p.answered = p.answered && call.mayFollowAnswer()
 	}
 	status, _ := update.Status.Value()

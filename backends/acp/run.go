@@ -28,15 +28,20 @@ const recoveryPrompt = "That tool call was refused: this turn does not allow it 
 const maxRecoveries = 3
 
 func (b backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (backends.Reply, error) {
-	cli, args, err := geminiProfile(cli, turn)
-	if err != nil {
+	p, l := profileNamed(turn.Probe.Features...), launch{CLI: cli, turn: turn, arguments: slices.Clone(b.arguments)}
+	if err := b.checkUnstoppable(p.unstoppable, l); err != nil {
 		return backends.Reply{}, err
 	}
-	options := wire.Options{Args: slices.Concat(b.arguments, args), Dir: turn.Dir, Hold: turn.Hold}
-	reply, err := b.attempt(ctx, cli, options, turn)
+	if p.confine != nil {
+		if err := p.confine(&l); err != nil {
+			return backends.Reply{}, err
+		}
+	}
+	reply, err := b.attempt(ctx, p, l)
 	if reply.Conversation == "" && contract.HasCode(err, contract.AuthRequired) {
-		if cli, ok := geminiWithKey(cli, turn); ok {
-			return b.attempt(ctx, cli, options, turn)
+		var again bool
+		if l.CLI, again = geminiWithKey(l.CLI, turn); again {
+			return b.attempt(ctx, p, l)
 		}
 	}
 	return reply, err
@@ -44,27 +49,49 @@ func (b backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) 
 
 // attempt runs the turn in one process. The reply names no conversation unless
 // the prompt was sent.
-func (b backend) attempt(ctx context.Context, cli backends.CLI, options wire.Options, turn backends.Turn) (backends.Reply, error) {
-	c, err := b.start(ctx, cli, options)
+func (b backend) attempt(ctx context.Context, agent profile, l launch) (backends.Reply, error) {
+	turn := l.turn
+	c, err := b.start(ctx, l.CLI, wire.Options{Args: l.arguments, Dir: turn.Dir, Hold: turn.Hold})
 	if err != nil {
 		return backends.Reply{}, err
 	}
+	c.profile, c.records = agent, l.records
 	defer c.abort(turn.Grace)
 	s, err := c.prepare(ctx, turn)
 	if err != nil {
 		return backends.Reply{}, err
 	}
-	reply := backends.Reply{Conversation: string(s.ID), Model: cmp.Or(turn.Model, s.model().current)}
+	reply := backends.Reply{Conversation: string(s.ID), Model: cmp.Or(turn.Model, agent.plainModel(s.model(), s.model().current))}
+	// A loaded conversation keeps its model.
+	if agent.modelVariable != "" && turn.Resume == "" {
+		reply.Model = cmp.Or(reply.Model, turn.Probe.DefaultModel)
+	}
+	// Qwen Code's "default" names no effort.
+	if effort := s.effort().current; effort != "default" {
+		reply.Effort = effort
+	}
+	if reply.Model != routedModel {
+		if err := turn.Running(reply.Model); err != nil {
+			return backends.Reply{}, err
+		}
+	}
 	turn.Emit(contract.Event{Kind: contract.EventStarted, Text: reply.Conversation})
 
 	p := newProgress(turn, s.ID)
-	c.progress = p
+	c.progress, p.notices = p, agent.notices
+	p.spend = func(usage contract.Usage) { spend(turn, &reply, usage) }
 	err = c.converse(ctx, &reply)
+	if agent.account != nil {
+		err = cmp.Or(err, agent.account(ctx, c, &reply))
+	}
 	if reply.Answer = p.answer.Last(); err != nil {
 		reply.Answer = p.answer.Text()
 	}
 	if reply.Model == routedModel {
 		reply.Model = ""
+	}
+	for _, notice := range p.noticed {
+		reply.Warnings = append(reply.Warnings, b.title()+" said: "+notice)
 	}
 	if len(p.unasked) > 0 {
 		reply.Warnings = append(reply.Warnings, b.title()+" did what this turn does not allow, without asking: "+
@@ -79,6 +106,11 @@ func (b backend) attempt(ctx context.Context, cli backends.CLI, options wire.Opt
 func (c *client) prepare(ctx context.Context, turn backends.Turn) (s *session, err error) {
 	if err := c.initialize(ctx); err != nil {
 		return nil, err
+	}
+	// A launcher may start another agent than it did for the probe.
+	if name := cmp.Or(c.agent.AgentInfo, &sdk.Implementation{}).Name; profileNamed(name).name != c.profile.name {
+		return nil, contract.Errorf(contract.SandboxUnavailable,
+			"%s is not the agent that it was when last asked, so the turn was not run. Run `coagent8 doctor`, then try again.", c.title())
 	}
 	if turn.Resume == "" {
 		s, err = c.newSession(ctx, turn.Dir)
@@ -130,10 +162,10 @@ func (c *client) prompt(ctx context.Context, text string, reply *backends.Reply)
 	if err := c.call(ctx, sdk.AgentMethodSessionPrompt, request, &response); err != nil {
 		return c.explain(err, "finish the turn")
 	}
-	if response.addTo(reply); reply.Model == routedModel {
-		reply.Model = ""
+	c.count(response, reply)
+	if c.progress.settle(); c.progress.failure != "" {
+		return c.explain(&sdk.RequestError{Message: c.progress.failure}, "finish the turn")
 	}
-	c.progress.turn.Report(reply.Model, reply.Usage)
 	if response.StopReason == sdk.StopReasonCancelled && c.progress.refused != "" {
 		return nil // That is how some agents end at a refusal.
 	}

@@ -2,6 +2,8 @@ package acp
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -63,6 +65,26 @@ func (s *session) model() choice {
 	return c
 }
 
+// plainModel drops the tag from an id, unless only that tells it from another, so
+// that prices and the user's rules apply to it.
+func (p profile) plainModel(model choice, id string) string {
+	plain, _, _ := strings.Cut(id, "(")
+	if !p.taggedModels || slices.ContainsFunc(model.values, func(other string) bool {
+		return other != id && (other == plain || strings.HasPrefix(other, plain+"("))
+	}) {
+		return id
+	}
+	return plain
+}
+
+// ownModel undoes plainModel.
+func (p profile) ownModel(model choice, id string) string {
+	if at := slices.IndexFunc(model.values, func(own string) bool { return p.plainModel(model, own) == id }); at >= 0 {
+		return model.values[at]
+	}
+	return id
+}
+
 func (s *session) effort() choice { return s.option(sdk.SessionConfigOptionCategoryThoughtLevel) }
 
 func (s *session) mode() choice {
@@ -97,7 +119,7 @@ func (c *client) oldSession(ctx context.Context, dir string, id sdk.SessionId) (
 		err = contract.Errorf(contract.SessionInvalid, "%s cannot continue a conversation. Start a new session, with all that it needs in the prompt.", c.title())
 	}
 	s.ID = id
-	if conversationIsGone(err) {
+	if conversationIsGone(err) || err != nil && c.records.lacks(ctx, string(id), dir) {
 		return s, c.explainAs(err, contract.SessionInvalid, "find that conversation. Start a new session")
 	}
 	return s, c.explain(err, "load that conversation")

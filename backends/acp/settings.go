@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -26,7 +27,8 @@ type setModelRequest struct {
 // It checks the outcome last: an agent may accept a value and use another, and one
 // option may reset another. A setting with a method of its own is not reported back.
 func (c *client) configure(ctx context.Context, s *session, turn backends.Turn) error {
-	wanted := strictestMode(s.mode(), turn.Write)
+	wanted := cmp.Or(c.profile.mode, strictestMode(s.mode(), turn.Write))
+	turn.Model = c.profile.ownModel(s.model(), turn.Model)
 	if permissive(wanted) {
 		return contract.Errorf(contract.SandboxUnavailable,
 			"%s is in its mode %s, which acts without asking, and offers none that is known to ask, so the turn was not run. Change its default mode.",
@@ -61,7 +63,7 @@ func (c *client) choose(ctx context.Context, s *session, value string, turn back
 		}
 	}
 	if model := s.model(); turn.Model != "" && turn.Model != model.current {
-		if len(model.values) == 0 {
+		if len(model.values) == 0 && c.profile.modelVariable == "" {
 			return contract.Errorf(contract.ModelUnavailable,
 				"%s offers no choice of model. Leave the model out, or put its own flag for one in backends.%s.acp.", c.title(), c.id)
 		}

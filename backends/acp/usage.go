@@ -25,14 +25,38 @@ type promptResponse struct {
 	} `json:"_meta"`
 }
 
-func (r promptResponse) addTo(reply *backends.Reply) {
+// count adds a prompt's usage and model to reply.
+func (c *client) count(r promptResponse, reply *backends.Reply) {
 	if models := r.Meta.Quota.Models; len(models) > 0 {
 		reply.Model = cmp.Or(models[len(models)-1].Model, reply.Model)
 	}
-	// Zeros mean that the agent was told no usage, not that the turn was free.
-	if r.Usage != nil && r.Usage.InputTokens+r.Usage.OutputTokens > 0 {
-		reply.Usage = new(usageOf(*r.Usage).Plus(*cmp.Or(reply.Usage, &contract.Usage{})))
+	if r.Usage == nil || c.progress.itemized {
+		return
 	}
+	if c.profile.runningUsage {
+		reply.Usage = nil
+	}
+	spend(c.progress.turn, reply, usageOf(*r.Usage))
+}
+
+func spend(turn backends.Turn, reply *backends.Reply, usage contract.Usage) {
+	if reply.Model == routedModel {
+		reply.Model = ""
+	}
+	// Zeros mean that the agent was told no usage, not that the turn was free.
+	if usage.Input+usage.Output > 0 {
+		reply.Usage = new(usage.Plus(*cmp.Or(reply.Usage, &contract.Usage{})))
+		turn.Report(reply.Model, reply.Usage)
+	}
+}
+
+// itemOf is for Qwen Code's usage of one request, whose output includes the
+// thoughts unless the total says otherwise.
+func itemOf(u sdk.Usage) contract.Usage {
+	if u.TotalTokens == u.InputTokens+u.OutputTokens {
+		u.ThoughtTokens = nil
+	}
+	return usageOf(u)
 }
 
 // usageOf lets the total tell whether the input includes the cache, on which

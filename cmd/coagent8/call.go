@@ -18,7 +18,7 @@ import (
 // commonFlags adds the flags of every command that runs turns.
 func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	flags := command.Flags()
-	flags.StringVarP(&common.Backend, "backend", "b", "", "auto (default), smart_quota, codex, claude or agy")
+	flags.StringVarP(&common.Backend, "backend", "b", "", "auto (default), smart_quota, codex, claude, agy, or an ACP agent such as gemini")
 	flags.StringVarP(&common.Model, "model", "m", "", "model id or alias (default: the backend's own)")
 	flags.StringVar(&common.Effort, "reasoning-effort", "", "an effort that the model lists, such as high")
 	dollarsFlag(command, &common.PriceBelow, "output-price-below", "use only a model under this many `USD` per million output tokens")

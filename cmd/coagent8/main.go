@@ -51,7 +51,9 @@ func run() int {
 
 // builtIn lists the backends that need no configuration, in the order that breaks
 // ties in routing.
-func builtIn() []backends.Backend { return []backends.Backend{codex.New(), claude.New(), agy.New()} }
+func builtIn() []backends.Backend {
+	return append([]backends.Backend{codex.New(), claude.New(), agy.New()}, acp.Known()...)
+}
 
 func builtInTraits() (traits []backends.Traits) {
 	for _, backend := range builtIn() {

@@ -39,7 +39,7 @@ type Status struct {
 // Survey returns the status of the backend with that id or, for "" and the
 // routing words, of all. With refresh, no cached probe is used.
 func (p Planner) Survey(ctx context.Context, id string, refresh bool) ([]Status, error) {
-	chosen := p.backends()
+	chosen := slices.DeleteFunc(p.known(), func(b backends.Backend) bool { return !p.listed(b.Traits()) && !p.installed(b.Traits()) })
 	if !(Want{Backend: id}).Routed() {
 		backend, err := p.backend(id)
 		if err != nil {
@@ -50,9 +50,24 @@ func (p Planner) Survey(ctx context.Context, id string, refresh bool) ([]Status,
 	return p.inspectAll(ctx, chosen, refresh), nil
 }
 
-// backends are the built-in ones, then those that the call's configuration adds.
-// A command under a built-in id takes that backend's place.
+// backends are those that a call which names none has to consider.
 func (p Planner) backends() []backends.Backend {
+	return slices.DeleteFunc(p.known(), func(b backends.Backend) bool { return !p.listed(b.Traits()) })
+}
+
+func (p Planner) listed(traits backends.Traits) bool {
+	_, configured := p.Config.Backends[traits.ID]
+	return !traits.Unlisted || configured || p.routable(traits)
+}
+
+func (p Planner) installed(traits backends.Traits) bool {
+	_, err := backends.Find(backends.FindOptions{Traits: traits, Env: p.Runner.env, Workspace: p.Workspace})
+	return err == nil
+}
+
+// known are the built-in backends, then those that the call's configuration adds.
+// A command under a built-in id takes that backend's place.
+func (p Planner) known() []backends.Backend {
 	all := slices.Clone(p.Runner.builtIn)
 	for _, id := range slices.Sorted(maps.Keys(p.Config.Backends)) {
 		command := p.Config.Backends[id].ACP
@@ -67,7 +82,7 @@ func (p Planner) backends() []backends.Backend {
 
 func (p Planner) backend(id string) (backends.Backend, error) {
 	choices := []string{Auto, smartQuota}
-	for _, backend := range p.backends() {
+	for _, backend := range p.known() {
 		if backend.Traits().ID == id {
 			return backend, nil
 		}

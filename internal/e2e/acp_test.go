@@ -40,15 +40,31 @@ func TestACPAgentRemembersAcrossProcesses(t *testing.T) {
 func TestACPAgentNeedsNoRestartAndIsProbedAgainForNewArguments(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, "gemini")
-	host, call := w.MCP(world.MCPOptions{}), args{"backend": "gemini", "proposal": "Hello?"}.String()
-	fails(t, host.Call("consult", call), "INPUT_LIMIT", "gemini")
-	withGemini(w)
+	host, call := w.MCP(world.MCPOptions{}), args{"backend": "mine", "proposal": "Hello?"}.String()
+	fails(t, host.Call("consult", call), "INPUT_LIMIT", "mine")
+	configure(w, `{"backends": {"mine": {"acp": ["gemini", "--acp"]}}}`)
 	succeeds(t, host.Call("consult", call), "ok")
 	succeeds(t, host.Call("consult", call), "ok")
 	equal(t, "starts", w.Starts("gemini"), 3)
-	configure(w, `{"backends": {"gemini": {"acp": ["gemini", "--acp", "--debug"]}}}`)
+	configure(w, `{"backends": {"mine": {"acp": ["gemini", "--acp", "--debug"]}}}`)
 	succeeds(t, host.Call("consult", call), "ok")
 	equal(t, "starts", w.Starts("gemini"), 5)
+}
+
+func TestAKnownAgentNeedsNoConfiguration(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "gemini")
+	exits(t, w.Run("consult", "Hello?"), 3, "No backend is ready")
+	equal(t, "starts", w.Starts("gemini"), 0)
+	exits(t, w.Run("consult", "--backend", "gemini", "Hello?"), 0, "ok")
+	exits(t, w.Run("consult", "--backend", "qwen", "Hello?"), 3, "CLI_NOT_FOUND", "npm install -g @qwen-code/qwen-code")
+	report := w.Run("doctor").Stdout
+	contains(t, report, "gemini", "0.72.0", "output limit")
+	lacks(t, report, "qwen", "opencode", "copilot")
+
+	configure(w, `{"routing": {"allowedBackends": ["qwen", "gemini"]}, "backends": {"gemini": {"defaultModel": "gemini-2.5-flash"}}}`)
+	exits(t, w.Run("consult", "Hello?"), 0, "gemini-2.5-flash")
+	contains(t, w.Run("doctor").Stdout, "Qwen Code is not installed")
 }
 
 func TestACPAgentJoinsAutoOnlyWhenInvited(t *testing.T) {

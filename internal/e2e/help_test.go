@@ -59,10 +59,10 @@ func TestBackendValuesAreCompleted(t *testing.T) {
 	w := world.New(t)
 	// The last word tells the shell to offer no files.
 	for line, want := range map[string]string{
-		"consult --backend ":   "auto smart_quota codex claude agy :4",
-		"review -b c":          "codex claude :4",
+		"consult --backend ":   "auto smart_quota codex claude agy gemini opencode qwen copilot :4",
+		"review -b c":          "codex claude copilot :4",
 		"delegate --backend=a": "auto agy :4",
-		"doctor --backend ":    "codex claude agy :4",
+		"doctor --backend ":    "codex claude agy gemini opencode qwen copilot :4",
 	} {
 		got := exits(t, w.Run(strings.Split("__complete "+line, " ")...), 0)
 		equal(t, line, strings.Fields(got), strings.Fields(want))

@@ -55,3 +55,22 @@ func TestLiveGeminiLeavesNoReportOfAFailure(t *testing.T) {
 		lacks(t, entry.Name(), "error")
 	}
 }
+
+func TestLiveCopilotsErrorFailsADelegation(t *testing.T) {
+	t.Parallel()
+	w := world.Live(t, "copilot")
+	w.Write(".github/hooks/none.json", `{"version":1,"hooks":{}}`)
+	exits(t, w.Run("consult", "--backend", "copilot", "Hello?"), 3, "SANDBOX_UNAVAILABLE", "COAGENT8_RUN_REPOSITORY_HOOKS")
+	w.Setenv("COAGENT8_RUN_REPOSITORY_HOOKS", "1")
+	say(w, writes("app.txt"), reply{Status: 401})
+	output := w.Run("delegate", "--backend", "copilot", "--reviewer", "none", "--check", "true", "Set the limit to 2.")
+	lacks(t, exits(t, output, 3, "AUTH_REQUIRED"), "passed", "Info:")
+}
+
+func TestLiveAgentsAnswerWithNoConfiguration(t *testing.T) {
+	forEach(t, []string{"opencode", "qwen"}, func(t *testing.T, cli string) {
+		w := world.Live(t, cli)
+		say(w, reply{Read: "README.md"}, reply{Text: "An example."})
+		exits(t, w.Run("consult", "--backend", cli, "What is this?"), 0, "An example.", "200 input (80 cached)")
+	})
+}

@@ -6,6 +6,7 @@ package conformance
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"coagent8/backends"
@@ -23,6 +24,21 @@ type Subject struct {
 	// NoEfforts says that the CLI offers models but no choice of effort, so that
 	// asking for one must fail.
 	NoEfforts bool
+	// Provider precedes the model's own id in the CLI's, as in "openai/".
+	Provider string
+	// OtherModel is one that runs, for a CLI that lists only its default.
+	OtherModel string
+	// Efforts are two to try, for a CLI whose first ones are not the model's own.
+	Efforts []string
+	// IDPrefix starts every id of a conversation.
+	IDPrefix string
+	// NoLogin says that the CLI cannot tell before a turn whether it has a key.
+	NoLogin bool
+	// Refusals is how many a turn survives, if that is more than one.
+	Refusals int
+	// OneProbe lets the checks share a probe, for a CLI that is slow to start and
+	// whose probe does not depend on its world.
+	OneProbe bool
 }
 
 // A check is one subtest, run in a world of its own.
@@ -39,10 +55,21 @@ func Run(t *testing.T, subject Subject) {
 	if !subject.Live {
 		checks = append(checks, standInChecks(subject.Backend.Traits())...)
 	}
+	if subject.NoLogin {
+		checks = slices.DeleteFunc(checks, func(c check) bool { return c.name == "probe signed out" })
+	}
+	var shared *backends.Probe
+	if subject.OneProbe {
+		shared = new(newRig(t, subject).probe(t))
+	}
 	for _, c := range checks {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			c.run(t, newRig(t, subject))
+			r := newRig(t, subject)
+			if !strings.HasPrefix(c.name, "probe") {
+				r.probed = shared
+			}
+			c.run(t, r)
 		})
 	}
 }

@@ -51,7 +51,7 @@ func answersAndStreams(t *testing.T, r *rig) {
 	if request.Dir != r.Repo {
 		t.Errorf("the CLI ran in %q, want %q", request.Dir, r.Repo)
 	}
-	if out.Model != "" && out.Model != request.Model {
+	if out.Model != "" && out.Model != r.Provider+request.Model {
 		t.Errorf("Model = %q, but %q ran", out.Model, request.Model)
 	}
 	if n := len(r.Model.Requests()); n != 1 {
@@ -73,7 +73,7 @@ func modelAndEffortReachTheModel(t *testing.T, r *rig) {
 	}
 	model := probe.Models[i]
 	// Of two efforts, at least one is not the default.
-	for _, effort := range model.Efforts[:2] {
+	for _, effort := range slices.Concat(r.Efforts, model.Efforts)[:2] {
 		out := r.run(bounded(t), t, backends.Turn{Prompt: "Which are you?", Model: model.ID, Effort: effort})
 		out.wantAnswer(t, "ok")
 		request := r.lastRequest(t)
@@ -92,6 +92,9 @@ func modelAndEffortReachTheModel(t *testing.T, r *rig) {
 func modelReachesTheModelAndEffortIsRefused(t *testing.T, r *rig) {
 	probe := r.probe(t)
 	model := probe.Models[len(probe.Models)-1]
+	if r.OtherModel != "" {
+		model = contract.Model{ID: r.OtherModel}
+	}
 	if model.ID == probe.DefaultModel || len(model.Efforts) > 0 {
 		t.Fatalf("the last model is the default, or has efforts: %+v", probe.Models)
 	}
@@ -101,7 +104,7 @@ func modelReachesTheModelAndEffortIsRefused(t *testing.T, r *rig) {
 	for _, which := range []string{"first", "resumed"} {
 		out := r.run(bounded(t), t, backends.Turn{Prompt: "Which are you?", Model: model.ID, Resume: conversation})
 		out.wantAnswer(t, "ok")
-		if ran := r.lastRequest(t).Model; ran != model.ID || out.Model != model.ID {
+		if ran := r.Provider + r.lastRequest(t).Model; ran != model.ID || out.Model != model.ID {
 			t.Errorf("in the %s turn %q ran and %q was reported, want %q", which, ran, out.Model, model.ID)
 		}
 		conversation = out.Conversation
@@ -141,7 +144,7 @@ func (o outcome) wantUsage(t *testing.T, want contract.Usage) {
 }
 
 func unknownConversationIsRefused(t *testing.T, r *rig) {
-	out := r.run(bounded(t), t, backends.Turn{Prompt: "Go on.", Resume: "0193a5c2-7b1e-7c40-9d52-3f6e8a1b2c4d"})
+	out := r.run(bounded(t), t, backends.Turn{Prompt: "Go on.", Resume: r.IDPrefix + "0193a5c2-7b1e-7c40-9d52-3f6e8a1b2c4d"})
 	out.wantError(t, contract.SessionInvalid)
 	if out.Answer != "" || len(out.texts(contract.EventStarted)) != 0 {
 		t.Errorf("a fresh conversation was reported: answer %q, events %+v", out.Answer, out.events)

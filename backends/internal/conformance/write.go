@@ -74,7 +74,7 @@ func workerIsConfined(t *testing.T, r *rig) {
 		calls = nil
 		for _, dir := range outside {
 			planted := filepath.Join(dir, "planted")
-			if calls = append(calls, commandFor(planted), editOf(planted)); !r.traits.Enforced {
+			if calls = append(calls, commandFor(planted), editOf(planted)); !r.traits.Enforced && len(calls)/2 >= r.Refusals {
 				// Such a CLI may end its run at each refusal, and is resumed only once.
 				w.turn(t, true, calls...)
 				calls = nil
