@@ -10,7 +10,7 @@ import (
 
 // ownVariables follow COAGENT8_, in either spelling. Without NESTED_TURN, a
 // child Codex could start a server that does not know it is nested.
-const ownVariables = "DIR CONFIG HISTORY PRICES_URL SYSTEM_ROOT NESTED_TURN DEBUG"
+const ownVariables = "DIR CONFIG HISTORY PRICES_URL SYSTEM_ROOT NESTED_TURN DEBUG RUN_REPOSITORY_HOOKS"
 
 // proxyVariables are read in either case.
 const proxyVariables = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY"
