@@ -22,6 +22,8 @@ const (
 	signedInLifetime = 24 * time.Hour
 	briefLifetime    = 10 * time.Minute
 	probeTimeout     = 45 * time.Second
+	// probeFormat must rise when a stored probe would be misread, as after a feature is renamed.
+	probeFormat = 2
 )
 
 // Probes caches probes in memory and on disk, keyed by the executable and its
@@ -205,7 +207,7 @@ func probeKey(traits Traits, cli CLI) string {
 	if traits.ConfigFiles != nil {
 		files = append(files, traits.ConfigFiles(cli.Env)...)
 	}
-	facts := fmt.Appendf(nil, "%q %q %q", traits.ID, traits.Arguments, cli.Env.Home())
+	facts := fmt.Appendf(nil, "%d %q %q %q", probeFormat, traits.ID, traits.Arguments, cli.Env.Home())
 	for _, file := range files {
 		stamp := stampOf(file)
 		facts = fmt.Appendf(facts, " %q %d %d", file, stamp.size, stamp.modified.UnixNano())

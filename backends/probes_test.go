@@ -2,7 +2,10 @@ package backends
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -11,6 +14,7 @@ import (
 	"time"
 
 	"coagent8/security"
+	"coagent8/storage"
 )
 
 // slowBackend's probes wait for a verdict from the test.
@@ -93,6 +97,18 @@ func TestCallersShareAProbeAndLeaveAlone(t *testing.T) {
 		r.probes = NewProbes(r.probes.folder)
 		<-r.ask(r.Context())
 		r.wantStarts(1)
+	})
+}
+
+func TestAProbeStoredByTheFirstReleaseIsNotUsed(t *testing.T) {
+	withProbes(t, func(r probeRig) {
+		never := time.Time{}.UnixNano()
+		key := sha256.Sum256(fmt.Appendf(nil, `"slow" [] "" "" 0 %d %q 0 %d`, never, r.backend.settings, never))
+		stored := cachedProbe{At: time.Now(), Probe: Probe{SignedIn: true}}
+		if err := storage.WriteRecord(r.probes.file(hex.EncodeToString(key[:16])), stored, storage.WriteOptions{}); err != nil {
+			r.Fatal(err)
+		}
+		r.probe(nil)
 	})
 }
 
