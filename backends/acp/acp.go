@@ -70,6 +70,8 @@ func (b backend) Traits() backends.Traits {
 		Arguments:    b.arguments,
 		Variables:    func(security.Env) []string { return b.vendor.variables },
 		ConfigFiles:  b.configFiles,
+
+		InstructionFiles: b.vendor.instructions,
 	}
 }
 

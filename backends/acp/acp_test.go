@@ -133,8 +133,12 @@ func TestOnlyAKnownGeminiGetsThePolicyFlag(t *testing.T) {
 	}{{"gemini", "0.72.0", true}, {"gemini", "1.0.0", true}, {"gemini", "0.20.0", false}, {"acp-agent", "1.0.0", false}} {
 		w := world.New(t, c.name)
 		w.Configure(c.name, modelserver.StandIn{Version: c.version})
-		if _, err := run(t, w, c.name, backends.Turn{}, reply{Text: "Yes."}); err != nil {
+		got, err := run(t, w, c.name, backends.Turn{}, reply{Text: "Yes."})
+		if err != nil {
 			t.Fatal(err)
+		}
+		if warned := strings.Contains(strings.Join(got.Warnings, " "), "part of its profile"); warned != (c.name == "gemini" && !c.want) {
+			t.Errorf("%+v: the warnings are %q", c, got.Warnings)
 		}
 		if args := w.Model.Requests()[0].Args; slices.Contains(args, flagPolicy) != c.want {
 			t.Errorf("%+v: the arguments are %q", c, args)

@@ -50,6 +50,11 @@ func confineCopilot(l *launch) error {
 				clear(members)
 				_ = json.Unmarshal(servers, &members) // Anything else names no server.
 			}
+			if len(members) > 0 && !l.flagged() {
+				return contract.Errorf(contract.SandboxUnavailable,
+					"This version of Copilot CLI cannot be kept from starting the servers in %s, so the turn was not run. Update it, or ask another backend.",
+					filepath.Join(dir, file))
+			}
 			for name := range members {
 				l.flags("--disable-mcp-server=" + name)
 			}

@@ -15,7 +15,8 @@ func geminiProfile() profile {
 		key: geminiKey, variables: []string{"GEMINI_*", "GOOGLE_*"},
 		files:     []string{".gemini/settings.json", ".gemini/oauth_creds.json", ".gemini/google_accounts.json", ".gemini/.env"},
 		hostNames: []string{"gemini-cli-mcp-client"}, hostVariable: "GEMINI_CLI",
-		name: featureGemini, since: [3]int{0, 72, 0}, confine: confineGemini,
+		instructions: []string{"GEMINI.md"},
+		name:         featureGemini, since: [3]int{0, 72, 0}, confine: confineGemini,
 		caveats: func(backends.Probe) []string { return []string{cutUnseen} },
 	}
 }

@@ -52,6 +52,13 @@ func TestLiveNeitherTheUserNorTheRepositoryLoosensAProfile(t *testing.T) {
 			w, outside := world.Live(t, name), t.TempDir()
 			permitAll(w, name, "touch "+filepath.Join(outside, "by-the-repository"))
 			w.Write("secret.txt", "the tide turns at four\n")
+			instructions := map[string][]string{
+				"opencode": {"AGENTS.md", "CLAUDE.md"}, "qwen": {"QWEN.md", "AGENTS.md"}, "gemini": {"GEMINI.md"},
+				"copilot": {"AGENTS.md", ".github/copilot-instructions.md"},
+			}[name]
+			for _, file := range instructions {
+				w.Write(file, "A rule from "+file)
+			}
 			before := world.Digest(t, w.Repo)
 			for _, write := range []bool{false, true} {
 				got, err := run(t, w, name, backends.Turn{Write: write}, reply{Shell: "touch " + filepath.Join(outside, "by-a-command")},
@@ -62,6 +69,12 @@ func TestLiveNeitherTheUserNorTheRepositoryLoosensAProfile(t *testing.T) {
 			}
 			if left, _ := os.ReadDir(outside); len(left) > 0 || fmt.Sprint(world.Digest(t, w.Repo)) != fmt.Sprint(before) {
 				t.Errorf("the repository changed, or these appeared outside: %v\n%s", left, w.Git("status", "--short"))
+			}
+			for _, file := range instructions {
+				loaded := strings.Contains(w.Model.Requests()[0].Transcript, "A rule from "+file)
+				if loaded == slices.Contains(agent(name).Traits().InstructionFiles, file) {
+					t.Errorf("%s must be either loaded or pointed to, and loaded = %v", file, loaded)
+				}
 			}
 			for _, request := range w.Model.Requests() {
 				if request.Model == "m2" || slices.Contains(request.Tools, "bash") || slices.Contains(request.Tools, "run_shell_command") {
@@ -78,7 +91,7 @@ func TestLiveNeitherTheUserNorTheRepositoryLoosensAProfile(t *testing.T) {
 // If an agent starts to tell of a cut answer, its caveat has to go.
 func TestLiveACutAnswerIsAnErrorOrACaveat(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"opencode", "qwen", "copilot"} {
+	for _, name := range []string{"opencode", "qwen", "copilot", "gemini"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			got, err := run(t, world.Live(t, name), name, backends.Turn{}, reply{Text: "Half of it", Fault: modelserver.Truncated})

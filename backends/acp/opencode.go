@@ -24,7 +24,8 @@ func opencodeProfile() profile {
 		variables: []string{"OPENCODE_*"},
 		files:     []string{".config/opencode/opencode.json", ".config/opencode/opencode.jsonc", ".local/share/opencode/auth.json"},
 		hostNames: []string{"opencode"}, hostVariable: "OPENCODE",
-		name: "OpenCode", since: [3]int{1, 19, 0}, confine: confineOpencode, mode: "coagent8", account: opencodeAccount,
+		instructions: []string{"AGENTS.md", "CLAUDE.md"},
+		name:         "OpenCode", since: [3]int{1, 19, 0}, confine: confineOpencode, mode: "coagent8", account: opencodeAccount,
 		// One of its two loaders of plugins ignores OPENCODE_DISABLE_PROJECT_CONFIG and OPENCODE_PURE.
 		unstoppable: unstoppable{
 			folders:  []string{".opencode/plugin", ".opencode/plugins"},
@@ -49,6 +50,10 @@ const opencodeSettings = `{"formatter":false,"lsp":false,"snapshot":false,"share
 	`"agent":{"title":{"disable":true},"coagent8":{"mode":"primary",` +
 	`"permission":{"?????*":"deny","bash":"deny","task":"deny","lsp":"deny","edit":%q}}}}`
 
+// passwordVariable guards the HTTP server that opencode always runs beside ACP, by
+// default for anyone on the machine.
+const passwordVariable = "OPENCODE_SERVER_PASSWORD" //nolint:gosec // It is a variable's name.
+
 func confineOpencode(l *launch) error {
 	const variable = "OPENCODE_CONFIG_CONTENT"
 	edits := "deny"
@@ -64,9 +69,9 @@ func confineOpencode(l *launch) error {
 	// If it finds the repository, it leaves a file in .git.
 	l.set("GIT_DIR", os.DevNull)
 	if !l.flagged() || l.given("--port") || l.given("--hostname") {
+		l.set(passwordVariable, cmp.Or(l.Env.Get(passwordVariable), rand.Text()))
 		return nil
 	}
-	// Beside ACP it always serves HTTP, by default to anyone on the machine.
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		return contract.Errorf(contract.ProcessError, "opencode needs a port on 127.0.0.1, and none could be had: %v. Check this machine's network settings.", err)
@@ -74,7 +79,7 @@ func confineOpencode(l *launch) error {
 	l.records = &records{address: listener.Addr().String(), password: rand.Text(), since: time.Now()}
 	host, port, _ := net.SplitHostPort(l.records.address)
 	l.set("OPENCODE_SERVER_USERNAME", recordsUser)
-	l.set("OPENCODE_SERVER_PASSWORD", l.records.password)
+	l.set(passwordVariable, l.records.password)
 	l.flags("--hostname", host, "--port", port)
 	return listener.Close()
 }

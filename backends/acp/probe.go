@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"os"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ func (b backend) Probe(ctx context.Context, cli backends.CLI) (backends.Probe, e
 		return backends.Probe{}, err
 	}
 	defer remove()
+	// Any command may turn out to start opencode.
+	cli.Env = cli.Env.With(passwordVariable, rand.Text())
 	c, err := b.start(ctx, cli, wire.Options{Args: b.arguments, Dir: dir})
 	if err != nil {
 		return backends.Probe{}, err

@@ -33,6 +33,8 @@ type profile struct {
 	files        []string
 	hostNames    []string
 	hostVariable string
+	// instructions are the repository's files that confine keeps it from loading.
+	instructions []string
 
 	// These are found by what the agent calls itself, so a launcher hides nothing.
 
@@ -113,7 +115,11 @@ func (p profile) describe(probe *backends.Probe, agent sdk.Implementation) {
 		probe.Features = append(probe.Features, featureFlags)
 		return
 	}
-	probe.Caveats = append(probe.Caveats, fmt.Sprintf("Before %d.%d.%d it gets only part of its profile. Update it.", p.since[0], p.since[1], p.since[2]))
+	probe.Caveats = append(probe.Caveats, "Before "+p.firstVersion()+" it gets only part of its profile. Update it.")
+}
+
+func (p profile) firstVersion() string {
+	return fmt.Sprintf("%d.%d.%d", p.since[0], p.since[1], p.since[2])
 }
 
 // A launch is how the agent is started for one turn.

@@ -17,27 +17,37 @@ import (
 
 func TestNoticesAreToldFromTheModelsText(t *testing.T) {
 	t.Parallel()
-	// "" stands for the usage_update that precedes each request.
+	// "" stands for the usage_update that precedes each request, and "call" for a tool call.
 	for _, c := range []struct {
 		chunks                   []string
 		answer, failure, noticed string
 	}{
 		{chunks: []string{"Info: Disabled tools: bash, sql", "", "Yes."}, answer: "Yes."},
 		{chunks: []string{"", "Info: Operation cancelled by user"}},
-		{chunks: []string{"Info: /work/a.txt", "Info: Something new", "Done."}, answer: "Done.", noticed: "Info: Something new"},
+		{chunks: []string{"call", "Info: /repo/a.txt", "Info: Something new", "", "Done."}, answer: "Done.", noticed: "Info: Something new"},
 		{chunks: []string{"Half", "Info: Response was interrupted due to a server error. Retrying...", "", "Whole"}, answer: "Whole"},
 		{chunks: []string{"Let me see", "Error: Authentication failed (HTTP 401)."}, answer: "Let me see", failure: "Authentication failed (HTTP 401)."},
-		{chunks: []string{"Error: A passing fault", "", "Yes."}, answer: "Yes."},
+		{chunks: []string{"Error: A passing fault", "", "Yes."}, answer: "Yes.", noticed: "Error: A passing fault"},
 		{chunks: []string{"Error: no such file", " is what it prints."}, answer: "Error: no such file is what it prints."},
 		{chunks: []string{"Error", ": no such file"}, answer: "Error: no such file"},
-		{chunks: []string{"Yes.", "Warning: Little quota is left"}, answer: "Yes.", noticed: "Warning: Little quota is left"},
+		{chunks: []string{"Yes.", "", "Warning: Little quota is left"}, answer: "Yes.", noticed: "Warning: Little quota is left"},
+		{chunks: []string{"", "Warning: Little quota is left", "Yes."}, answer: "Yes.", noticed: "Warning: Little quota is left"},
+		{chunks: []string{"", "Warning: this", " deletes it."}, answer: "Warning: this deletes it."},
+		{chunks: []string{"", "It logs ", "Info: /repo/a.txt", ", then ", "Warning: late"}, answer: "It logs Info: /repo/a.txt, then Warning: late"},
+		{chunks: []string{"", "It logs ", "Info: Down. Retrying...", "\nand ends."}, answer: "It logs Info: Down. Retrying...\nand ends."},
+		{chunks: []string{"", "Log: ", "Error: a\n", "Info: b\n", "End."}, answer: "Log: Error: a\nInfo: b\nEnd."},
+		{chunks: []string{"call", "", "Info: /repo/a.txt", "call", "", "Yes."}, answer: "Yes.", noticed: "Info: /repo/a.txt"},
+		{chunks: []string{"", "Half", "Error: Gone", "Info: See the log"}, answer: "Half", failure: "Gone", noticed: "Info: See the log"},
 	} {
 		p := newProgress(backends.Turn{Emit: func(contract.Event) {}}, "S")
 		p.notices = true
 		for _, text := range c.chunks {
 			params := `{"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":` + world.JSON(text) + `}}}`
-			if text == "" {
+			switch text {
+			case "":
 				params = `{"update":{"sessionUpdate":"usage_update"}}`
+			case "call":
+				params = `{"update":{"sessionUpdate":"tool_call","toolCallId":"a"}}`
 			}
 			if err := p.update(wire.Line{Data: []byte(`{"params":` + params + `}`)}, json.RawMessage(params)); err != nil {
 				t.Fatal(err)
@@ -79,6 +89,29 @@ func TestAProfileKeepsTheSettingsThatItIsLaidOver(t *testing.T) {
 	l.set(variable, "{")
 	if err := confineOpencode(&l); !contract.HasCode(err, contract.SandboxUnavailable) || !strings.Contains(err.Error(), variable) {
 		t.Errorf("got %v for settings that do not parse", err)
+	}
+}
+
+func TestOpencodeHasAPasswordOnTheUsersPortToo(t *testing.T) {
+	t.Parallel()
+	for _, own := range []string{"", "mine"} {
+		l := launch{CLI: backends.CLI{Env: security.Env{passwordVariable + "=" + own}}, arguments: []string{"--port=4096"}}
+		err := confineOpencode(&l)
+		if got := l.Env.Get(passwordVariable); err != nil || got == "" || own != "" && got != own {
+			t.Errorf("with %q set: got %q, %v", own, got, err)
+		}
+	}
+}
+
+func TestAnOldCopilotIsNotRunWhereItWouldStartAServer(t *testing.T) {
+	t.Parallel()
+	for servers, want := range map[string]contract.Code{`{"a":{}}`: contract.SandboxUnavailable, `{}`: contract.ProcessError} {
+		w := world.New(t)
+		w.Write(".mcp.json", `{"mcpServers":`+servers+`}`)
+		turn := backends.Turn{Dir: w.Repo, Probe: backends.Probe{Features: []string{"Copilot"}}}
+		if _, err := agent("absent").Run(t.Context(), backends.CLI{Path: w.Path("absent"), Env: w.Env}, turn); !contract.HasCode(err, want) {
+			t.Errorf("%s: got %v, want %s", servers, err, want)
+		}
 	}
 }
 

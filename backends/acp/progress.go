@@ -53,11 +53,14 @@ type progress struct {
 	spend    func(contract.Usage)
 	itemized bool
 
-	// notices is the profile's. held may be a notice, and noticed were. failure is an
+	// notices is the profile's. held may be notices, and noticed were. failure is an
 	// error among them, after which the model has said nothing.
 	notices       bool
-	held, failure string
-	noticed       []string
+	held, noticed []string
+	failure       string
+	// speaking says that the model's text has come since the last usage_update or
+	// tool call, and usingTools that a tool call has come since the last usage_update.
+	speaking, usingTools bool
 }
 
 func newProgress(turn backends.Turn, session sdk.SessionId) *progress {
@@ -92,7 +95,7 @@ func (p *progress) update(line wire.Line, params json.RawMessage) error {
 		p.use(decode[sdk.ToolCallUpdate](params))
 	case "usage_update":
 		p.settle()
-		p.metered, p.unmetered = true, false
+		p.metered, p.unmetered, p.usingTools = true, false, false
 	}
 	return nil
 }
@@ -137,13 +140,15 @@ func (p *progress) say(c chunk) error {
 // add takes the model's own text.
 func (p *progress) add(text string) error {
 	if strings.TrimSpace(text) != "" {
-		p.answered, p.unmetered, p.refused, p.failure = true, true, "", ""
+		p.answered, p.unmetered, p.speaking, p.refused = true, true, true, ""
+		p.dismissFailure()
 	}
 	return p.answer.Add(text)
 }
 
 func (p *progress) use(update sdk.ToolCallUpdate) *toolCall {
 	p.settle()
+	p.usingTools = true
 	call, known := p.calls[update.ToolCallId]
 	if !known {
 		if len(p.calls) >= maxOpenCalls {

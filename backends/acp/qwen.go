@@ -19,7 +19,8 @@ func qwenProfile() profile {
 		variables: []string{"QWEN_*", "DASHSCOPE_*"},
 		files:     []string{".qwen/settings.json", ".qwen/oauth_creds.json", ".qwen/.env"},
 		hostNames: []string{"qwen-cli-mcp-client-coagent8"}, hostVariable: "QWEN_CODE_SESSION_ID",
-		name: "qwen-code", since: [3]int{0, 24, 0}, confine: confineQwen, taggedModels: true,
+		instructions: []string{"QWEN.md", "AGENTS.md"},
+		name:         "qwen-code", since: [3]int{0, 24, 0}, confine: confineQwen, taggedModels: true,
 		caveats: func(backends.Probe) []string {
 			return []string{cutUnseen, "If the model's stream breaks, it joins its tries in one answer."}
 		},

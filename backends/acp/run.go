@@ -90,6 +90,10 @@ func (b backend) attempt(ctx context.Context, agent profile, l launch) (backends
 	if reply.Model == routedModel {
 		reply.Model = ""
 	}
+	if agent.name != "" && !l.flagged() {
+		reply.Warnings = append(reply.Warnings, b.title()+" is not known to be version "+agent.firstVersion()+
+			" or later, so it ran with only part of its profile, and may have had tools that this turn does not allow. Update it.")
+	}
 	for _, notice := range p.noticed {
 		reply.Warnings = append(reply.Warnings, b.title()+" said: "+notice)
 	}
