@@ -101,7 +101,8 @@ type CLI struct {
 	Args []string
 	// Env is the child's whole environment.
 	Env security.Env
-	// Passed is the user's passEnv. What it names is never withheld.
+	// Passed are the exact names in the user's passEnv, which are never withheld.
+	// Its prefixes are left out.
 	Passed []string
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -127,7 +128,8 @@ func (p Planner) inspect(ctx context.Context, backend backends.Backend, refresh 
 	s.cli.Env = security.ChildEnv(s.cli.Env, security.ChildOptions{Vendor: traits.Variables(s.cli.Env), Pass: settings.PassEnv})
 	// A coagent8 that the agent ran would crowd out our logs with its own.
 	s.cli.Env = s.cli.Env.Without("COAGENT8_DEBUG", "coagent8_DEBUG")
-	s.cli.Passed = settings.PassEnv
+	// A prefix such as OPENAI_* is no decision to pay by the token.
+	s.cli.Passed = slices.DeleteFunc(slices.Clone(settings.PassEnv), func(name string) bool { return strings.HasSuffix(name, "*") })
 	probe := p.Runner.probes.Get
 	if refresh {
 		probe = p.Runner.probes.Refresh
