@@ -29,8 +29,11 @@ func (p Planner) Run(ctx context.Context, plan Plan, input Input, moved func(Pla
 	done := p.Runner.Run(ctx, plan, input)
 	for contract.HasCode(done.Err(), contract.RateLimited) && done.Raw == "" && !done.strayed && untouched() {
 		p.limited = append(p.limited, plan.Traits.ID)
-		next, err := p.Plan(ctx, plan.want)
-		if err != nil || input.Meter != nil && !next.Price().Known() {
+		next, err := p.Replan(ctx, plan.want, input.Meter != nil)
+		if contract.HasCode(err, contract.PriceLimit) {
+			done.Warn("routing.failover found no other backend within the limits on cost. " + contract.AsError(err).Message)
+			break
+		} else if err != nil {
 			done.Warn("routing.failover found no other backend that could run this turn without approval.")
 			break
 		}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"coagent8/backends"
+	"coagent8/execution/internal/meter"
 	"coagent8/internal/contract"
 )
 
@@ -57,4 +59,25 @@ func TestFailoverTriesEachBackendOnce(t *testing.T) {
 	if wantError(t, done.Err(), contract.RateLimited, "Slow down."); r.codex.runs.Load() != 1 || r.claude.runs.Load() != 1 {
 		t.Errorf("they ran %d and %d times", r.codex.runs.Load(), r.claude.runs.Load())
 	}
+}
+
+func TestAMeteredFailoverPassesOverWhatHasNoPrice(t *testing.T) {
+	forCases(t, map[string]bool{"to a third": true, "with no third": false}, func(t *testing.T, hasThird bool) {
+		r := newRig(t, `"routing":{"failover":true},"backends":{"claude":{"defaultModel":"gpt-unpriced"}}`)
+		third := newScripted(t, "third")
+		third.probe.SignedIn = hasThird
+		r.Runner = NewRunner(Options{Paths: r.paths, Ledger: r.Runner.ledger, Backends: []backends.Backend{r.codex, r.claude, third}})
+		r.codex.run = replies(backends.Reply{Usage: millions(0)}, contract.Errorf(contract.RateLimited, "Slow down."))
+		done := r.Run(t.Context(), r.plan(Want{}), r.input(Input{Meter: meter.New(new(100.0))}), func(Plan) {})
+		blamesCost := strings.Contains(strings.Join(done.Warnings, "\n"), "max_cost_usd")
+		if r.claude.runs.Load() != 0 || (done.Error == nil) != hasThird || blamesCost == hasThird {
+			t.Errorf("got %+v", done.Result)
+		}
+	})
+}
+
+func TestReplanSaysThatApprovalIsLacking(t *testing.T) {
+	t.Parallel()
+	_, err := newRig(t, "").Replan(t.Context(), Want{Model: "gpt-dear"}, false)
+	wantError(t, err, contract.PolicyDenied, "gpt-dear would need the user's approval")
 }

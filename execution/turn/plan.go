@@ -33,8 +33,10 @@ type Planner struct {
 	// Client is the MCP client's name, if there is one.
 	Client string
 
-	// limited are the backends that a turn has failed over from. It can then ask for nothing.
+	// limited are the backends that a turn has failed over from.
 	limited []string
+	// underWay says that it is too late to ask for approval, and metered that the call has max_cost_usd.
+	underWay, metered bool
 }
 
 // Want is what a caller asked for. Empty fields leave the choice to us.
@@ -79,6 +81,8 @@ type Plan struct {
 	Warnings []string
 
 	want Want
+	// unnamed says that neither the call nor defaultModel chose the model.
+	unnamed bool
 }
 
 // Price is the list price of the plan's model.
@@ -104,6 +108,13 @@ func (p Planner) Plan(ctx context.Context, want Want) (Plan, error) {
 	debuglog.Printf(ctx, "plan: %s %s, model %q, effort %q, %d approvals needed, warnings %q",
 		plan.Traits.ID, plan.Probe.Version, plan.Model, plan.Effort, len(plan.Needs), plan.Warnings)
 	return plan, p.Runner.CheckDailyLimit(plan.Policy.Governance.DailyLimitUSD)
+}
+
+// Replan is Plan for a call that is under way. It passes over what would need approval
+// and, if the call is metered, what has no price.
+func (p Planner) Replan(ctx context.Context, want Want, metered bool) (Plan, error) {
+	p.underWay, p.metered = true, metered
+	return p.Plan(ctx, want)
 }
 
 func (p Planner) named(ctx context.Context, want Want) (Plan, error) {
@@ -145,6 +156,9 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 		return Plan{}, contract.Errorf(contract.ModelUnavailable, "%s: %s", status.Traits.Title, schema.NotAChoice("model", want.Model, policy.Catalog.Names()))
 	}
 	plan := Plan{Status: status, Model: policy.Catalog.Resolve(want.Model, ""), want: want}
+	// A session keeps the CLI's default by its name.
+	plan.unnamed = p.Config.Backends[status.Traits.ID].DefaultModel == "" &&
+		(want.Model == "" || want.Resumed && policy.Catalog.Same(want.Model, policy.Default))
 	var err error
 	if want.PriceBelow != nil {
 		if plan.Model, err = policy.Below(*want.PriceBelow, plan.Model, want.Effort); err != nil {
@@ -168,6 +182,9 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 	case models.Deny:
 		return Plan{}, contract.Errorf(contract.PolicyDenied, "The user does not allow the model %s: %s. Tell the user.", plan.Model, ruling.Reason)
 	case models.Ask:
+		if p.underWay {
+			return Plan{}, contract.Errorf(contract.PolicyDenied, "%s would need the user's approval: %s.", cmp.Or(plan.Model, "Its default model"), ruling.Reason)
+		}
 		if nearest := schema.Nearest(plan.Model, policy.Catalog.Names()); nearest != "" && !status.lists(plan.Model) {
 			ruling.Reason += "; it is not listed, but " + nearest + " is"
 		}
@@ -175,6 +192,9 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 			Kind: models.ModelNeed, Workspace: p.Workspace, Subject: plan.Model, Backend: status.Traits.ID,
 			Price: plan.Price().Describe(), Reason: ruling.Reason, Rememberable: ruling.Rememberable,
 		}}
+	}
+	if p.metered {
+		return plan, plan.NeedsPrice("max_cost_usd")
 	}
 	return plan, plan.checkCountable()
 }

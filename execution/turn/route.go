@@ -112,7 +112,7 @@ func (s Status) obstacle() error {
 func (p Planner) first(statuses []Status, want Want, has func(Status, string) bool) (Plan, bool) {
 	for _, status := range statuses {
 		if status.obstacle() == nil && has(status, want.Model) {
-			if plan, err := p.on(status, want); err == nil && (p.limited == nil || len(plan.Needs) == 0) {
+			if plan, err := p.on(status, want); err == nil {
 				return plan, true
 			}
 		}

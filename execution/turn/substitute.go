@@ -23,7 +23,8 @@ func (p Plan) admit(reported string) error {
 		return nil
 	}
 	policy := p.Policy
-	if p.leavesChoice() {
+	// An id with no price of its own is most likely a gateway's name for the CLI's default.
+	if p.leavesChoice() || p.unnamed && other.Price().Match != models.Exact {
 		// What the CLI chooses is then what the user chose, unless a list names it.
 		policy.Default, policy.Governance.AskForDefault = other.Model, false
 	}
@@ -34,7 +35,9 @@ func (p Plan) admit(reported string) error {
 	case ruling.Access == models.Deny:
 		return refusal(contract.PolicyDenied, "the user does not allow that: "+ruling.Reason)
 	case ruling.Access == models.Ask && (!p.leavesChoice() || len(p.Needs) == 0):
-		return refusal(contract.PolicyDenied, "that needs the user's approval: "+ruling.Reason)
+		// The turn is over, so `coagent8 approve` has no request to show.
+		return contract.Errorf(contract.PolicyDenied, "%s, and that needs the user's approval: %s. The turn does not count. Name another model, "+
+			"or ask the user to list %s in governance.models.allow, and not in governance.models.ask.", p.swap(other.Model), ruling.Reason, other.Model)
 	case p.want.PriceBelow != nil && (price.Match != models.Exact || price.Output >= *p.want.PriceBelow):
 		return refusal(contract.PriceLimit, fmt.Sprintf("that has no exact price below %g USD per million output tokens", *p.want.PriceBelow))
 	case other.checkCountable() != nil:

@@ -18,15 +18,21 @@ func TestAModelInPlaceOfTheNamedOne(t *testing.T) {
 	}
 	cheap := Want{Model: "gpt-cheap"}
 	forCases(t, map[string]swap{
-		"allowed":              {want: cheap, ran: "gpt-usual", warned: true},
-		"another spelling":     {want: cheap, ran: "openai/gpt-cheap-2026-01-02"},
-		"an alias":             {want: cheap, ran: "mini"},
-		"denied":               {config: `"governance":{"models":{"deny":["gpt-usual"]}}`, want: cheap, ran: "gpt-usual", code: contract.PolicyDenied},
-		"one that would ask":   {want: cheap, ran: "gpt-dear", code: contract.PolicyDenied},
-		"over the price limit": {want: Want{Model: "gpt-cheap", PriceBelow: new(2.0)}, ran: "gpt-usual", code: contract.PriceLimit},
-		"not countable":        {config: `"governance":{"dailyLimitUsd":5,"models":{"allow":["gpt-unpriced"]}}`, ran: "gpt-unpriced", code: contract.PriceLimit},
-		"a router's choice":    {config: `"backends":{"codex":{"defaultModel":"auto"}}`, ran: "gpt-dear"},
-		"a numbered router's":  {config: `"backends":{"codex":{"defaultModel":"auto-gpt-3"}}`, ran: "gpt-dear"},
+		"allowed":                         {want: cheap, ran: "gpt-usual", warned: true},
+		"another spelling":                {want: cheap, ran: "openai/gpt-cheap-2026-01-02"},
+		"an alias":                        {want: cheap, ran: "mini"},
+		"denied":                          {config: `"governance":{"models":{"deny":["gpt-usual"]}}`, want: cheap, ran: "gpt-usual", code: contract.PolicyDenied},
+		"one that would ask":              {want: cheap, ran: "gpt-dear", code: contract.PolicyDenied},
+		"over the price limit":            {want: Want{Model: "gpt-cheap", PriceBelow: new(2.0)}, ran: "gpt-usual", code: contract.PriceLimit},
+		"not countable":                   {config: `"governance":{"dailyLimitUsd":5,"models":{"allow":["gpt-unpriced"]}}`, ran: "gpt-unpriced", code: contract.PriceLimit},
+		"a gateway's name":                {ran: "house-7", warned: true},
+		"a gateway's name in a follow-up": {want: Want{Model: "gpt-usual", Resumed: true}, ran: "house-7", warned: true},
+		"a gateway's denied name":         {config: `"governance":{"models":{"deny":["house-7"]}}`, ran: "house-7", code: contract.PolicyDenied},
+		"unpriced for the call's":         {want: Want{Model: "gpt-usual"}, ran: "house-7", code: contract.PolicyDenied},
+		"unpriced for defaultModel":       {config: `"backends":{"codex":{"defaultModel":"gpt-usual"}}`, ran: "house-7", code: contract.PolicyDenied},
+		"unpriced but allowed":            {config: `"governance":{"models":{"allow":["house-7"]}}`, want: cheap, ran: "house-7", warned: true},
+		"a router's choice":               {config: `"backends":{"codex":{"defaultModel":"auto"}}`, ran: "gpt-dear"},
+		"a numbered router's":             {config: `"backends":{"codex":{"defaultModel":"auto-gpt-3"}}`, ran: "gpt-dear"},
 		"a router's denied choice": {
 			config: `"backends":{"codex":{"defaultModel":"auto"}},"governance":{"models":{"deny":["gpt-dear"]}}`, ran: "gpt-dear", code: contract.PolicyDenied,
 		},
@@ -54,6 +60,7 @@ func TestARefusedModelIsStoppedAtItsFirstUsage(t *testing.T) {
 	if wantError(t, done.Err(), contract.PolicyDenied, "gpt-dear in place of gpt-usual"); *done.Usage.CostUSD != 50 {
 		t.Errorf("it cost %v", *done.Usage.CostUSD)
 	}
+	wantError(t, done.Err(), contract.PolicyDenied, "list gpt-dear in governance.models.allow")
 }
 
 func TestDefaultEffort(t *testing.T) {

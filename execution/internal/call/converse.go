@@ -29,12 +29,18 @@ func (s *Step) OwnThread(label string) Thread {
 // NewThread is a conversation that ends with the call.
 func NewThread(label string) Thread { return Thread{Label: label, conversation: new(string)} }
 
+// Moved is the plan that a conversation has failed over to, or nil.
+func (s *Step) Moved(on Thread) *turn.Plan {
+	if moved, ok := s.moved.Load(on.conversation); ok {
+		return new(moved.(turn.Plan))
+	}
+	return nil
+}
+
 // Converse runs the next turn of a conversation. Every turn of a call goes through it.
 func (s *Step) Converse(ctx context.Context, plan turn.Plan, on Thread, input turn.Input) turn.Done {
 	defer s.Time(ctx, Turns)()
-	if moved, ok := s.moved.Load(on.conversation); ok {
-		plan = moved.(turn.Plan)
-	}
+	plan = *cmp.Or(s.Moved(on), &plan)
 	label := on.Label + plan.Traits.ID + ": "
 	s.Progress(label + "starting")
 	last := contract.EventStarted

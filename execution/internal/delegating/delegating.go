@@ -84,8 +84,9 @@ type flow struct {
 	present *workspace.Snapshot
 	branch  string
 	terms   patch.Terms
-	// worker and reviewer are the approved plans. With no reviewer, that one is empty.
+	// worker and reviewer are the approved plans, or those that took over. With no reviewer, that one is empty.
 	worker, reviewer turn.Plan
+	failedOver       bool
 
 	state patch.State
 	// moved says that this call has given the patch a new base.
@@ -172,9 +173,7 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 	}
 	plans := []turn.Plan{f.worker}
 	if call.Keyword(f.terms.Reviewer) != noReviewer {
-		want := call.ParseMember(f.terms.Reviewer)
-		want.Avoid, want.PriceBelow = f.worker.Traits.ID, f.request.PriceBelow
-		if f.reviewer, err = f.Planner.Plan(ctx, want); err != nil {
+		if f.reviewer, err = f.Planner.Plan(ctx, f.wantedReviewer()); err != nil {
 			return call.Plan{}, call.Concerning("The reviewer", err)
 		}
 		plans = append(plans, f.reviewer)
@@ -189,6 +188,23 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 		Kind:  call.DelegateKind, Request: cmp.Or(f.request.Task, "Bring the patch up to the present files, and judge it again."), Lead: call.LeadOf(f.worker),
 	}, err
 }
+
+func (f *flow) wantedReviewer() turn.Want {
+	want := call.ParseMember(f.terms.Reviewer)
+	want.Avoid, want.PriceBelow = f.worker.Traits.ID, f.request.PriceBelow
+	return want
+}
+
+// keepApart finds another reviewer, if it can, once a failover has put both on one backend.
+func (f *flow) keepApart(ctx context.Context) {
+	if want := f.wantedReviewer(); f.failedOver && f.reviewsItself() && want.Routed() {
+		if other, err := f.Planner.Replan(ctx, want, f.Meter != nil); err == nil && other.Traits.ID != want.Avoid {
+			f.reviewer = other
+		}
+	}
+}
+
+func (f *flow) reviewsItself() bool { return f.reviewer.Traits.ID == f.worker.Traits.ID }
 
 func (f *flow) reviewed() bool { return f.reviewer.Traits.ID != "" }
 

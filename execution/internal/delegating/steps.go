@@ -58,6 +58,9 @@ func (f *flow) Work(ctx context.Context, round int, prompt string) error {
 	done := f.Converse(ctx, f.worker, on, turn.Input{
 		Dir: f.checkout.Dir, Prompt: prompt, Write: true, Guarded: f.Workspace.Root, Caches: f.checkout.Caches(), Env: f.workerEnv(),
 	})
+	if moved := f.Moved(on); moved != nil {
+		f.worker, f.failedOver = *moved, true
+	}
 	if done.OverBudget {
 		f.state = before
 		return delegate.ErrBudget
@@ -131,10 +134,17 @@ func (f *flow) Review(ctx context.Context, round int, work delegate.Work, earlie
 		return nil, err
 	}
 	defer release()
+	f.keepApart(ctx)
 	assessed := reviewing.Assess(ctx, f.Step, reviewing.Assignment{
 		Plan: f.reviewer, First: call.NewThread(f.labelOf(round, "review")), Dir: clean.Dir, Repository: f.repo.Repository, Tree: work.Tree,
 		Prompts: review.Prompts(review.Brief{Scope: "another agent's work", Change: work.Change, Task: f.allTasks(), Earlier: earlier}),
 	})
+	if assessed.Moved != nil {
+		f.reviewer, f.failedOver = *assessed.Moved, true
+	}
+	if f.failedOver && f.reviewsItself() {
+		f.Warn("After the failover, " + f.worker.Traits.ID + " reviewed its own work, in a new conversation.")
+	}
 	read := assessed.Result
 	f.spent.Absorb(read)
 	f.reviewedBy = fmt.Sprintf("%s (%s)", read.Backend, cmp.Or(read.Model, "provider default"))

@@ -34,6 +34,8 @@ type Assessed struct {
 	Result *result.Result
 	// OverBudget says that a part's turn, or its repair, was refused for its cost.
 	OverBudget bool
+	// Moved is the plan that a part failed over to, if any did.
+	Moved *turn.Plan
 }
 
 // Assess reviews the parts side by side.
@@ -44,6 +46,7 @@ func Assess(ctx context.Context, step *call.Step, a Assignment) Assessed {
 		}
 		return fmt.Sprintf("part %d", part+1)
 	}
+	moved := make([]*turn.Plan, len(a.Prompts))
 	parts := fanout.Run(a.Prompts, func(i int, prompt string) (call.Shaped[review.Assessment], error) {
 		on := a.First
 		if i > 0 {
@@ -52,10 +55,12 @@ func Assess(ctx context.Context, step *call.Step, a Assignment) Assessed {
 		if name(i) != "" {
 			on.Label += name(i) + ", "
 		}
-		return a.assessPart(ctx, step, on, prompt), nil
+		answer := a.assessPart(ctx, step, on, prompt)
+		moved[i] = step.Moved(on)
+		return answer, nil
 	})
 
-	assessed := Assessed{Result: new(result.Result)}
+	assessed := Assessed{Result: new(result.Result), Moved: cmp.Or(moved...)}
 	spent := make([]*result.Result, len(parts))
 	for i, part := range parts {
 		opinion := review.Opinion{Name: name(i)}

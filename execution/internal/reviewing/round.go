@@ -135,7 +135,7 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 		})
 		this.Opinions, this.Model, outcome = assessed.Opinions, assessed.Result.Model, assessed.Result
 		// After a failover, the key names another backend than the one that read.
-		this.Fresh = this.Fresh && record.Backend == r.plan.Traits.ID
+		this.Fresh = this.Fresh && assessed.Moved == nil
 	}
 
 	known := f.withTerms(memoryOf(*record))
