@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"coagent8/security"
+	"coagent8/workspace/internal/relocate"
 )
 
 const (
@@ -176,16 +177,7 @@ func reachedThrough(path string, folders []string) bool {
 }
 
 // resolve follows the links in as much of a path as exists.
-func resolve(path string) string {
-	path = filepath.Clean(path)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
-}
+func resolve(path string) string { return relocate.Resolve(filepath.Clean(path)) }
 
 func resolveAll(paths []string) []string {
 	var targets []string
