@@ -44,7 +44,7 @@ func (e *Engine) Diff(ctx context.Context, caller Caller, request SessionRequest
 // DiffStat answers with the lines that a delegation's patch adds and removes in each file.
 func (e *Engine) DiffStat(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
 	return e.onPatch(ctx, caller, request, func(ctx context.Context, step *call.Step) (*result.Result, error) {
-		_, change, err := delegating.Diff(ctx, step)
+		change, err := delegating.Change(ctx, step)
 		return &result.Result{Handle: step.Handle, Answer: delegating.Stat(change)}, err
 	})
 }

@@ -112,15 +112,30 @@ func CatchUp(ctx context.Context, step *call.Step, forgetTasks bool) error {
 // Diff returns a delegation's patch, not redacted, as `git apply` reads it. After an
 // apply and before the next round, it is the patch that was applied.
 func Diff(ctx context.Context, step *call.Step) (content []byte, change workspace.Change, err error) {
-	err = editPatch(ctx, step, false, func(repo call.Repo, state *patch.State) error {
-		shown := *state
-		shown.Undone()
-		if change, err = repo.Diff(ctx, shown.Base(), shown.Tree()); err == nil {
-			content, err = repo.Patch(ctx, shown.Base(), shown.Tree())
+	err = readPatch(ctx, step, func(repo call.Repo, base, tree string) error {
+		if change, err = repo.Diff(ctx, base, tree); err == nil {
+			content, err = repo.Patch(ctx, base, tree)
 		}
 		return err
 	})
 	return content, change, err
+}
+
+// Change is Diff without the patch's text.
+func Change(ctx context.Context, step *call.Step) (change workspace.Change, err error) {
+	err = readPatch(ctx, step, func(repo call.Repo, base, tree string) error {
+		change, err = repo.Diff(ctx, base, tree)
+		return err
+	})
+	return change, err
+}
+
+func readPatch(ctx context.Context, step *call.Step, read func(repo call.Repo, base, tree string) error) error {
+	return editPatch(ctx, step, false, func(repo call.Repo, state *patch.State) error {
+		shown := *state
+		shown.Undone()
+		return read(repo, shown.Base(), shown.Tree())
+	})
 }
 
 // Stat has a line for each file of a change, and then the sums.
