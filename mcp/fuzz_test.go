@@ -3,10 +3,7 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
-	"strings"
 	"testing"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"coagent8/internal/contract"
 )
@@ -17,23 +14,7 @@ func FuzzLines(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
-		var out bytes.Buffer
-		link := newTransport(t.Context(), strings.NewReader(input), &out, func() {})
-		var calls []jsonrpc.ID
-		for link.ended.Err() == nil {
-			select {
-			case message := <-link.messages:
-				if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-					calls = append(calls, request.ID)
-				}
-			case <-link.ended.Done():
-			}
-		}
-		for _, id := range calls {
-			if err := link.Write(t.Context(), &jsonrpc.Response{ID: id, Result: []byte(`{}`)}); err != nil {
-				t.Fatal(err)
-			}
-		}
+		link, out := answerAll(t, input)
 		if link.unanswered() > 0 {
 			t.Fatal("a request was neither passed on nor refused")
 		}

@@ -8,6 +8,29 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
+// answerAll reads the input to its end, and then replies to each call that was passed on.
+func answerAll(t *testing.T, input string) (*transport, *bytes.Buffer) {
+	t.Helper()
+	var out bytes.Buffer
+	link := newTransport(t.Context(), strings.NewReader(input), &out, func() {})
+	var calls []jsonrpc.ID
+	for link.ended.Err() == nil {
+		select {
+		case message := <-link.messages:
+			if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
+				calls = append(calls, request.ID)
+			}
+		case <-link.ended.Done():
+		}
+	}
+	for _, id := range calls {
+		if err := link.Write(t.Context(), &jsonrpc.Response{ID: id, Result: []byte(`{}`)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return link, &out
+}
+
 func TestCancelledRequestsGetNoReply(t *testing.T) {
 	t.Parallel()
 	call := func(id string) string { return `{"jsonrpc":"2.0","id":` + id + `,"method":"ping"}` }
@@ -30,23 +53,7 @@ func TestCancelledRequestsGetNoReply(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var out bytes.Buffer
-			link := newTransport(t.Context(), strings.NewReader(strings.Join(c.lines, "\n")), &out, func() {})
-			var calls []jsonrpc.ID
-			for link.ended.Err() == nil {
-				select {
-				case message := <-link.messages:
-					if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-						calls = append(calls, request.ID)
-					}
-				case <-link.ended.Done():
-				}
-			}
-			for _, id := range calls {
-				if err := link.Write(t.Context(), &jsonrpc.Response{ID: id, Result: []byte(`{}`)}); err != nil {
-					t.Fatal(err)
-				}
-			}
+			link, out := answerAll(t, strings.Join(c.lines, "\n"))
 			if got := strings.TrimSuffix(out.String(), "\n"); got != c.want || link.unanswered() > 0 {
 				t.Errorf("wrote %q, want %q; %d requests are still held", got, c.want, link.unanswered())
 			}
