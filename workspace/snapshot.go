@@ -23,10 +23,15 @@ type Snapshot struct {
 	Warnings []string
 
 	kind scopeKind
-	// tip is the last commit of the snapshot's history, if it has one.
-	tip      commit
-	baseline baseline
+	// start and tip are the commits of Base and of the end of the snapshot's history,
+	// if it has them.
+	start, tip commit
+	baseline   baseline
 }
+
+// Commits gives the ids that bound the scope's history: its own commits are from..to.
+// They are equal for uncommitted and staged. One that does not exist is "".
+func (s *Snapshot) Commits() (from, to string) { return s.start.id, s.tip.id }
 
 // Pin records the change that a scope names. The empty scope is "uncommitted".
 func (r *Repository) Pin(ctx context.Context, scope string) (*Snapshot, error) {
@@ -145,7 +150,7 @@ func (r *Repository) pinStaged(ctx context.Context, s *Snapshot) error {
 
 func (r *Repository) startAtHead(ctx context.Context, s *Snapshot) error {
 	found, err := r.commits(ctx, "HEAD")
-	s.tip = found[0]
+	s.start, s.tip = found[0], found[0]
 	if s.Base, s.Label = s.tip.tree, s.tip.short()+"+"+string(s.kind); s.Base == "" {
 		s.Base = r.emptyTree()
 	}
@@ -157,7 +162,8 @@ func (r *Repository) pinCommitted(ctx context.Context, s *Snapshot, parsed scope
 	if err != nil {
 		return err
 	}
-	s.tip, s.Base, s.Tree, s.Label = ends.tip, ends.base.tree, ends.tip.tree, ends.tip.short()
+	s.start, s.tip = ends.base, ends.tip
+	s.Base, s.Tree, s.Label = ends.base.tree, ends.tip.tree, ends.tip.short()
 	if parsed.kind != scopeCommit {
 		s.Label = ends.base.short() + ".." + s.Label
 	}

@@ -30,7 +30,10 @@ type ReviewRequest struct {
 	call.Common
 	call.CheckRequest
 	// Scope says which change; the default is what is uncommitted.
-	Scope        string
+	Scope string
+	// Paths are Git pathspecs, from the caller's folder. Only changed files that match
+	// are reviewed.
+	Paths        []string
 	Instructions string
 	// Panel lists 2 to 5 of backend or backend:model. READY needs every one.
 	Panel []string
