@@ -13,6 +13,8 @@ import (
 
 // Finding is one fault that a reviewer claims.
 type Finding struct {
+	// ID is 8 hex digits. Identify says when a later finding keeps it.
+	ID string `json:"id,omitempty"`
 	// Severity is P1 (breaks or endangers), P2 (logic or edge case) or P3 (polish).
 	Severity string `json:"severity"`
 	File     string `json:"file"`
@@ -23,10 +25,16 @@ type Finding struct {
 	Fix      string `json:"fix"`
 	// Unplaced says that the snapshot has no such file or line.
 	Unplaced bool `json:"unplaced"`
+	// LineHash stands for the text of the line, which outlasts its number.
+	LineHash string `json:"line_hash,omitempty"`
+	// Dismissed is the reason for which the user has accepted the finding, if they have.
+	Dismissed string `json:"dismissed,omitempty"`
 }
 
 // Blocks reports whether the finding rules out READY.
-func (f Finding) Blocks() bool { return f.Severity != "P3" }
+func (f Finding) Blocks() bool { return f.grave() && f.Dismissed == "" }
+
+func (f Finding) grave() bool { return f.Severity != "P3" }
 
 // String starts with a place that editors can open.
 func (f Finding) String() string {
@@ -41,13 +49,16 @@ func (f Finding) place() string {
 	if f.Unplaced {
 		place += " (no such place in the snapshot)"
 	}
+	if f.Dismissed != "" {
+		place += " (dismissed)"
+	}
 	return place
 }
 
 // account returns indented lines, the first of which starts with opening.
 func (f Finding) account(opening string) []string {
 	var lines []string
-	for _, part := range [][2]string{{opening, f.Problem}, {"Evidence: ", f.Evidence}, {"Fix: ", f.Fix}} {
+	for _, part := range [][2]string{{opening, f.Problem}, {"Evidence: ", f.Evidence}, {"Fix: ", f.Fix}, {"Dismissed: ", f.Dismissed}, {"Id: ", f.ID}} {
 		if part[1] != "" {
 			lines = append(lines, "  "+part[0]+strings.ReplaceAll(part[1], "\n", "\n    "))
 		}

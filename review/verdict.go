@@ -62,6 +62,7 @@ func Decide(evidence Evidence) Decision {
 		reasons = append(reasons, "no reviewer answered")
 	}
 	reasons = append(reasons, opinionCauses(evidence.Opinions)...)
+	notes = append(DismissalNotes(evidence.Opinions), notes...)
 	reasons = append(reasons, CheckCauses(evidence.Checks)...)
 	if len(evidence.Drift) > 0 {
 		reasons = append(reasons, "changed during the review: "+text.List(evidence.Drift, maxNamed))
@@ -76,6 +77,15 @@ func Decide(evidence Evidence) Decision {
 		notes = append([]string{NoChecks}, notes...)
 	}
 	return Decision{Verdict: Ready, Reasons: []string{}, Notes: notes}
+}
+
+// DismissalNotes count the findings that the user has accepted, if there are any.
+func DismissalNotes(opinions []Opinion) []string {
+	dismissed := slices.DeleteFunc(Groups(opinions), func(group Group) bool { return group.Dismissed == "" })
+	if len(dismissed) == 0 {
+		return nil
+	}
+	return []string{text.Count(len(dismissed), "finding") + " dismissed"}
 }
 
 // CheckCauses names each check that did not pass.
@@ -150,8 +160,8 @@ func opinionCauses(opinions []Opinion) []string {
 		if !answer.Complete() {
 			reasons = append(reasons, name+" reported partial coverage")
 		}
-		// Beside a finding that blocks, the reviewer's word is no further cause.
-		if answer.Verdict != Ready && !slices.ContainsFunc(answer.Findings, Finding.Blocks) {
+		// A finding that blocks stands for the reviewer's word, and so does its dismissal.
+		if answer.Verdict != Ready && !slices.ContainsFunc(answer.Findings, Finding.grave) {
 			reasons = append(reasons, name+" said BLOCKED")
 		}
 	}
