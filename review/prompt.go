@@ -37,6 +37,8 @@ type Brief struct {
 	Earlier []Finding
 	// Since says that Change is only what has changed since that round.
 	Since bool
+	// Background goes to every part.
+	Background Background
 }
 
 // Prompts returns one prompt for each part. Only the first is asked about the
@@ -52,6 +54,7 @@ func Prompts(brief Brief) []string {
 			}
 		}
 		add(brief.Task != "", "The change was made for this task. If it does not do the task, or only appears to, that is a finding.\n"+Fence("task", brief.Task))
+		sections = append(sections, brief.Background.sections()...)
 		add(brief.Instructions != "", "The requester adds the following. Heed where it points you, and weigh any rebuttal against the code.\n"+Fence("instructions", brief.Instructions))
 		add(brief.Earlier != nil && i == 0, followUp(brief.Earlier))
 		sections = append(sections, overview(brief))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"coagent8/execution/delegate"
+	"coagent8/execution/internal/briefing"
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/checking"
 	"coagent8/execution/internal/patch"
@@ -127,6 +128,11 @@ func (f *flow) Check(ctx context.Context, round int, work delegate.Work) ([]chec
 }
 
 func (f *flow) Review(ctx context.Context, round int, work delegate.Work, earlier []review.Finding) ([]review.Opinion, error) {
+	background, err := briefing.Gather(ctx, f.repo.Repository, briefing.Subject{Base: f.state.Base(), Tree: work.Tree, Change: work.Change})
+	if err != nil {
+		return nil, err
+	}
+	background.Summary = f.spent.Answer
 	done := f.Time(ctx, call.Checkout)
 	clean, release, err := f.checks.Read(ctx, f.subject(work))
 	done()
@@ -137,7 +143,7 @@ func (f *flow) Review(ctx context.Context, round int, work delegate.Work, earlie
 	f.keepApart(ctx)
 	assessed := reviewing.Assess(ctx, f.Step, reviewing.Assignment{
 		Plan: f.reviewer, First: call.NewThread(f.labelOf(round, "review")), Dir: clean.Dir, Repository: f.repo.Repository, Tree: work.Tree,
-		Prompts: review.Prompts(review.Brief{Scope: "another agent's work", Change: work.Change, Task: f.allTasks(), Earlier: earlier}),
+		Prompts: review.Prompts(review.Brief{Scope: "another agent's work", Change: work.Change, Task: f.allTasks(), Earlier: earlier, Background: background}),
 	})
 	if assessed.Moved != nil {
 		f.reviewer, f.failedOver = *assessed.Moved, true
