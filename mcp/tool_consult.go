@@ -15,6 +15,7 @@ type consultArguments struct {
 	TaskType     string   `json:"task_type"`
 	ContextFiles []string `json:"context_files"`
 	Panel        []string `json:"panel"`
+	From         string   `json:"from"`
 	Questions    []string `json:"specific_questions"`
 }
 
@@ -29,11 +30,12 @@ func consultTool() *tool {
 			"task_type":          oneOf(execution.TaskTypes()...),
 			"context_files":      listOf("Paths to read first"),
 			"specific_questions": listOf(""),
+			"from":               stringOf("A handle to start from"),
 			"panel":              listOf(panelDescription),
 		}),
 		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a consultArguments) *result.Result {
 			return engine.Consult(ctx, caller, execution.ConsultRequest{
-				Common: a.common(), Panel: splitPanel(a.Panel),
+				Common: a.common(), Panel: splitPanel(a.Panel), From: a.From,
 				Proposal: a.Proposal, TaskType: a.TaskType, ContextFiles: a.ContextFiles, Questions: a.Questions,
 			})
 		}),

@@ -13,6 +13,7 @@ import (
 type delegateArguments struct {
 	commonArguments
 	Task       string   `json:"task"`
+	From       string   `json:"from"`
 	Scope      []string `json:"scope"`
 	Checks     []string `json:"checks"`
 	Reviewer   string   `json:"reviewer"`
@@ -29,6 +30,7 @@ func delegateTool() *tool {
 		annotations: sdk.ToolAnnotations{},
 		properties: withCommon(execution.MaxDelegateTimeout, map[string]property{
 			"task":         stringOf("Self-contained, with what done means. None: update and recheck the session's patch"),
+			"from":         stringOf("A handle to start from. A review's needs no task"),
 			"scope":        listOf("Paths it may change"),
 			"checks":       listOf(checksDescription),
 			"reviewer":     stringOf("auto, none or backend[:model]"),
@@ -39,7 +41,7 @@ func delegateTool() *tool {
 		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a delegateArguments) *result.Result {
 			request := execution.DelegateRequest{
 				Common: a.common(), CheckRequest: execution.CheckRequest{Checks: a.Checks},
-				Task: a.Task, Scope: a.Scope, Reviewer: a.Reviewer, MaxCostUSD: a.MaxCostUSD, Apply: a.Apply,
+				Task: a.Task, From: a.From, Scope: a.Scope, Reviewer: a.Reviewer, MaxCostUSD: a.MaxCostUSD, Apply: a.Apply,
 			}
 			if a.MaxRounds != nil {
 				request.MaxRounds = new(int(*a.MaxRounds))

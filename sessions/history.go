@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"coagent8/internal/contract"
@@ -99,6 +100,21 @@ func (l *Lease) DeleteHistory() error {
 		}
 	}
 	return nil
+}
+
+// Requests joins all that was asked in the session. It is empty if the history has none.
+func (s Session) Requests() string {
+	var asked strings.Builder
+	_, _ = storage.ScanRecords(s.file(historyFile), 0, func(event Event) bool {
+		if event.Kind == Request {
+			if asked.Len() > 0 && !event.Continued {
+				asked.WriteString("\n\nAnd then:\n")
+			}
+			asked.WriteString(event.Text)
+		}
+		return true
+	})
+	return asked.String()
 }
 
 // Page is a stretch of history.

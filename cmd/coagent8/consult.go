@@ -39,6 +39,7 @@ func (a *app) consultCommand() *cobra.Command {
 	a.commonFlags(command, &request.Common)
 	panelFlag(command, &request.Panel)
 	flags := command.Flags()
+	flags.Var(nonEmpty{&request.From}, "from", "start from the request and result of the session with this `handle`")
 	flags.StringVar(&request.TaskType, "task-type", "", strings.Join(execution.TaskTypes(), ", "))
 	flags.StringArrayVarP(&request.ContextFiles, "context-file", "f", nil, "a file to read first (repeatable)")
 	flags.StringArrayVarP(&request.Questions, "specific-question", "q", nil, "a question to answer (repeatable)")

@@ -26,10 +26,11 @@ func (a *app) delegateCommand() *cobra.Command {
 			"Exits 0 if the outcome is passed, and 1 for any other. Piped input works as for consult.",
 		Example: `  coagent8 delegate "Cap the backoff at 30 s, with a test" --check "go test ./..."
   coagent8 delegate --scope docs --reviewer none --apply "Fix the broken links"
+  coagent8 delegate --from ` + exampleHandle + `   # fix what that review found
   coagent8 delegate --session ` + exampleHandle + ` "Add jitter too"
   coagent8 delegate --session ` + exampleHandle + `   # bring the patch up to your files, and check it again`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if len(args) > 0 || request.Session == "" || !isTerminal(os.Stdin) {
+			if len(args) > 0 || request.From == "" && (request.Session == "" || !isTerminal(os.Stdin)) {
 				if request.Task, err = readPrompt(command.Context(), args); err != nil {
 					return err
 				}
@@ -44,6 +45,7 @@ func (a *app) delegateCommand() *cobra.Command {
 	checkFlag(command, &request.CheckRequest)
 	flags := command.Flags()
 	flags.StringArrayVar(&request.Scope, "scope", nil, "a file or folder (`path`) that may change (repeatable; default: all)")
+	flags.Var(nonEmpty{&request.From}, "from", "start from the session with this `handle`; with a review's and no task, fix its findings")
 	flags.StringVar(&request.Reviewer, "reviewer", "", "auto (default), none, or backend[:model]")
 	flags.IntVar(request.MaxRounds, "max-rounds", execution.DefaultRounds, "the most fix rounds, from 0 to 5")
 	dollarsFlag(command, &request.MaxCostUSD, "max-cost-usd", "start no further turn once list prices reach this many `USD`")
@@ -75,7 +77,7 @@ func (nonEmpty) Type() string { return "string" }
 
 func (n nonEmpty) Set(value string) error {
 	if *n.value = value; value == "" {
-		return errors.New("give a name")
+		return errors.New("it must not be empty")
 	}
 	return nil
 }

@@ -28,11 +28,13 @@ type Evidence struct {
 	// Applied says whether a delegation's patch is in the work tree.
 	Applied *bool `json:"applied,omitempty"`
 	// Reasons are the causes of a no. Notes qualify any verdict or outcome.
-	Reasons  []string        `json:"reasons,omitzero"`
-	Notes    []string        `json:"notes,omitempty"`
-	Snapshot string          `json:"snapshot,omitempty"`
-	Findings []review.Group  `json:"findings,omitzero"`
-	Checks   []checks.Result `json:"checks,omitzero"`
+	Reasons  []string       `json:"reasons,omitzero"`
+	Notes    []string       `json:"notes,omitempty"`
+	Snapshot string         `json:"snapshot,omitempty"`
+	Findings []review.Group `json:"findings,omitzero"`
+	// FollowUp is set in a review's later rounds.
+	FollowUp *review.Progress `json:"follow_up,omitempty"`
+	Checks   []checks.Result  `json:"checks,omitzero"`
 	// Changed has a status letter and a path for each file.
 	Changed []string `json:"changed,omitzero"`
 }
@@ -73,7 +75,7 @@ func cleanAll(lines []string) []string {
 
 // details are the paragraphs that follow the answer.
 func (e Evidence) details() []string {
-	paragraphs := []string{review.List(e.Findings)}
+	paragraphs := []string{review.List(e.Findings), e.FollowUp.String()}
 	for _, check := range e.Checks {
 		if check.Status != checks.Pass && check.Output != "" {
 			paragraphs = append(paragraphs, fmt.Sprintf("The output of `%s` ends:\n    %s",

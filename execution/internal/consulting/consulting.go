@@ -23,6 +23,8 @@ type ConsultRequest struct {
 	Questions    []string
 	// Panel lists 2 to 5 of backend or backend:model, who answer at once.
 	Panel []string
+	// From is the handle of a session whose request and result the agent is given.
+	From string
 }
 
 type flow struct {
@@ -38,6 +40,16 @@ func Open(_ context.Context, step *call.Step, request ConsultRequest) (call.Flow
 	var err error
 	if f.prompt, err = prompt(request, step.Workspace, step.Session.Kind == call.ConsultKind); err != nil {
 		return nil, err
+	}
+	if strings.TrimSpace(request.From) != "" {
+		earlier, err := step.Recall(request.From)
+		if err != nil {
+			return nil, err
+		}
+		f.prompt += "\n\n" + call.Retell(earlier)
+		if err := turn.CheckPrompt(f.prompt); err != nil {
+			return nil, err
+		}
 	}
 	f.panel, err = panel.Gather(step, call.ConsultKind, request.Common, request.Panel)
 	return f, err

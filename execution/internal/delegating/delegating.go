@@ -36,6 +36,9 @@ type DelegateRequest struct {
 	call.Common
 	call.CheckRequest
 	Task string
+	// From is the handle of a session whose request and result the worker is given. From a
+	// review no Task is needed: its open findings are fixed, under its checks.
+	From string
 	// Scope lists the paths that may change; empty is all.
 	Scope []string
 	// Reviewer is auto (the default), none, or backend[:model].
@@ -50,7 +53,7 @@ type DelegateRequest struct {
 
 // OnlyApplies says that a request runs no flow. The error is for one that also sets terms.
 func OnlyApplies(r DelegateRequest) (bool, error) {
-	if strings.TrimSpace(r.Task) != "" || !r.Apply {
+	if strings.TrimSpace(r.Task+r.From) != "" || !r.Apply {
 		return false, nil
 	}
 	if len(r.Checks)+len(r.Scope) > 0 || !call.ParseMember(r.Reviewer).Routed() && call.Keyword(r.Reviewer) != noReviewer {
@@ -63,7 +66,7 @@ func OnlyApplies(r DelegateRequest) (bool, error) {
 // Check refuses a request that is wrong in itself.
 func Check(r DelegateRequest) error {
 	switch task := strings.TrimSpace(r.Task); {
-	case task == "" && strings.TrimSpace(r.Session) == "":
+	case task == "" && strings.TrimSpace(r.Session+r.From) == "":
 		return contract.BadArgument("The task is empty. Say what to change or, to apply a patch, give apply and its session_handle.")
 	case len(task) > patch.MaxTasks:
 		return contract.Errorf(contract.InputLimit, "The task is over the limit of %d KiB. Name files instead of pasting them.", patch.MaxTasks>>10)
@@ -120,6 +123,12 @@ func Open(ctx context.Context, step *call.Step, request DelegateRequest) (call.F
 	if err != nil {
 		return nil, err
 	}
+	var earlier checking.Commands
+	if strings.TrimSpace(request.From) != "" {
+		if earlier, err = f.takeUp(request.From); err != nil {
+			return nil, err
+		}
+	}
 	if f.Session.Handle != "" {
 		if f.state, err = patch.Of(f.Session); err != nil {
 			return nil, err
@@ -144,22 +153,22 @@ func Open(ctx context.Context, step *call.Step, request DelegateRequest) (call.F
 		f.terms.Scope = scope
 	}
 	f.terms.Reviewer = cmp.Or(strings.TrimSpace(request.Reviewer), f.terms.Reviewer, turn.Auto)
-	f.terms.Commands, err = f.chooseCommands(ctx, given)
+	f.terms.Commands, err = f.chooseCommands(ctx, given, earlier)
 	return f, err
 }
 
 // chooseCommands reads the project's file from the user's files, never from the
 // worker's. It does so in each call, so that a prepare which was added counts.
-func (f *flow) chooseCommands(ctx context.Context, given checking.Commands) (checking.Commands, error) {
-	if f.Session.Handle == "" {
-		return f.ChooseCommands(ctx, given, f.CallerFolder(), f.repo.Repository, f.present.Tree)
+func (f *flow) chooseCommands(ctx context.Context, given, earlier checking.Commands) (checking.Commands, error) {
+	trees := []string{f.present.Tree}
+	if f.Session.Handle != "" {
+		earlier, trees = f.state.Terms().Commands, nil
 	}
-	earlier := f.state.Terms().Commands
 	from := cmp.Or(f.CallerFolder(), earlier.Project)
 	if len(given.Checks) == 0 && len(earlier.Checks) > 0 {
 		given, from = call.Inherited(earlier, f.request.CheckRequest), earlier.Project
 	}
-	return f.ChooseCommands(ctx, given, from, f.repo.Repository)
+	return f.ChooseCommands(ctx, given, from, f.repo.Repository, trees...)
 }
 
 func (f *flow) Plan(ctx context.Context) (call.Plan, error) {

@@ -217,7 +217,7 @@ func (f *flow) report(report delegate.Report) *result.Result {
 			notes = append(notes, "not reviewed: "+text.List(omitted, 5))
 		}
 	}
-	outcome.Conclude(report.Outcome, report.Reasons, notes)
+	outcome.Conclude(report.Outcome, report.Reasons, append(notes, review.DismissalNotes(report.Opinions)...))
 	outcome.Snapshot, outcome.Changed, outcome.Applied = f.state.Origin().Label, report.Work.Change.Names(), new(false)
 	outcome.Findings, outcome.Checks = review.Groups(report.Opinions), append([]checks.Result{}, slices.Concat(f.unprepared, report.Checks)...)
 	outcome.Warn(f.caveats[report.Work.Tree]...)

@@ -141,10 +141,12 @@ func (f *flow) Review(ctx context.Context, round int, work delegate.Work, earlie
 	}
 	defer release()
 	f.keepApart(ctx)
+	dismissed := f.Dismissed()
 	assessed := reviewing.Assess(ctx, f.Step, reviewing.Assignment{
 		Plan: f.reviewer, First: call.NewThread(f.labelOf(round, "review")), Dir: clean.Dir, Repository: f.repo.Repository, Tree: work.Tree,
-		Prompts: review.Prompts(review.Brief{Scope: "another agent's work", Change: work.Change, Task: f.allTasks(), Earlier: earlier, Background: background}),
+		Prompts: review.Prompts(review.Brief{Scope: "another agent's work", Change: work.Change, Task: f.allTasks(), Earlier: earlier, Dismissed: dismissed, Background: background}),
 	})
+	assessed.Opinions = reviewing.Identify(ctx, f.repo.Repository, work.Tree, assessed.Opinions, dismissed, earlier)
 	if assessed.Moved != nil {
 		f.reviewer, f.failedOver = *assessed.Moved, true
 	}

@@ -23,6 +23,8 @@ type memory struct {
 	Scope string `json:"scope"`
 	// Given are the checks that a call named, which hold until one names others.
 	Given checking.Commands `json:"given,omitzero"`
+	// Ran are those of the last round, for a delegation that starts from it.
+	Ran checking.Commands `json:"ran,omitzero"`
 	// From is the subfolder that the caller was in, if any.
 	From string `json:"from,omitempty"`
 	// Open are the findings that no whole round has seen resolved.
@@ -66,6 +68,8 @@ type round struct {
 	// prompts has one for each part, unless repeat is set.
 	prompts []string
 	repeat  *wholeRound
+	// earlier are the open findings of the round before, or nil in a first round.
+	earlier, dismissed []review.Finding
 }
 
 func (r round) needs() []models.Need {
@@ -88,6 +92,8 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 
 	known := memoryOf(earlier)
 	last := known.Whole
+	r.dismissed = f.Dismissed()
+	r.earlier = marked(known.Open, r.dismissed)
 	if earlier.Handle == "" {
 		if other := memoryOf(f.Sessions.Tagged(f.Workspace.Root, r.key)).Whole; other != nil && other.Fresh && other.Key == r.key {
 			last = other
@@ -97,7 +103,7 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 		r.repeat = last
 		return r, nil
 	}
-	brief := review.Brief{Scope: snapshot.Scope, Change: snapshot.Change, Instructions: f.request.Instructions, Earlier: known.Open}
+	brief := review.Brief{Scope: snapshot.Scope, Change: snapshot.Change, Instructions: f.request.Instructions, Earlier: r.earlier, Dismissed: r.dismissed}
 	// From another base, the change has lines that the round before never saw. And
 	// Git may have pruned the earlier tree. Either way the whole change is given.
 	if last != nil && last.Base == snapshot.Base && earlier.Conversation != "" {
@@ -137,12 +143,16 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 		// After a failover, the key names another backend than the one that read.
 		this.Fresh = this.Fresh && assessed.Moved == nil
 	}
+	// Findings that have been paid for get their ids during teardown too.
+	keeping, stop := contract.WithGrace(ctx, f.Grace.Observe())
+	defer stop()
+	this.Opinions = Identify(keeping, f.repo.Repository, f.snapshot.Tree, this.Opinions, r.dismissed, r.earlier)
 
 	known := f.withTerms(memoryOf(*record))
 	if outcome.Error == nil {
 		// This round's findings are in no whole round yet, so none may be repeated.
 		known.Whole = nil
-		known.Open = review.Merge(append([]review.Opinion{{Assessment: &review.Assessment{Findings: known.Open}}}, this.Opinions...))
+		known.Open = review.Merge(append([]review.Opinion{{Assessment: &review.Assessment{Findings: marked(known.Open, r.dismissed)}}}, this.Opinions...))
 	}
 	if record.Conversation != "" || outcome.Error == nil {
 		known.storeIn(record)
@@ -156,7 +166,7 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 
 // withTerms adds what the next round takes over from this one.
 func (f *flow) withTerms(known memory) memory {
-	known.Scope, known.Given, known.From = f.snapshot.Scope, f.given, f.from
+	known.Scope, known.Given, known.Ran, known.From = f.snapshot.Scope, f.given, f.commands, f.from
 	return known
 }
 

@@ -39,6 +39,7 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 		}
 	}
 	outcome.Decide(evidence)
+	outcome.FollowUp = f.progress(evidence.Opinions)
 	if len(f.commands.Checks) == 0 {
 		f.SuggestInit(outcome)
 	}
