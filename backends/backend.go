@@ -59,8 +59,9 @@ type Traits struct {
 	// MaxPromptChars is the CLI's own limit, if it has one.
 	MaxPromptChars int
 	// InstructionFiles are the repository files that the CLI would load but for
-	// our profile, best first. The prompt points the agent to the first found.
-	InstructionFiles []string
+	// our profile, best first. The prompt has the first found in each folder, and
+	// each of AddedInstructionFiles.
+	InstructionFiles, AddedInstructionFiles []string
 	// WorkerLimits tells the agent of a Write turn, in a sentence or two of its
 	// prompt, what it cannot do.
 	WorkerLimits string

@@ -31,15 +31,18 @@ func (backend) Traits() backends.Traits {
 		HostVariable:     "CLAUDECODE",
 		HostNames:        []string{"claude-code"},
 		InstructionFiles: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
-		WorkerLimits:     workerLimits,
-		Tidy:             sweep,
-		Command:          "claude",
-		PathVariable:     "CLAUDE_PATH",
-		InstallPlaces:    installPlaces,
-		NativeBinary:     nativeBinary,
-		Variables:        vendorVariables,
-		ConfigFiles:      configFiles,
-		LoginHelper:      loginHelper,
+
+		AddedInstructionFiles: []string{".claude/CLAUDE.md", "CLAUDE.local.md"},
+
+		WorkerLimits:  workerLimits,
+		Tidy:          sweep,
+		Command:       "claude",
+		PathVariable:  "CLAUDE_PATH",
+		InstallPlaces: installPlaces,
+		NativeBinary:  nativeBinary,
+		Variables:     vendorVariables,
+		ConfigFiles:   configFiles,
+		LoginHelper:   loginHelper,
 	}
 }
 

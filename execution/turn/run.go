@@ -5,13 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"coagent8/backends"
+	"coagent8/execution/internal/briefing"
 	"coagent8/execution/internal/meter"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
@@ -26,6 +25,10 @@ import (
 type Input struct {
 	Dir    string
 	Prompt string
+	// Briefed says that Prompt has the project's rules. Otherwise a first turn also gets the
+	// user's instruction files, from the top down to Folder.
+	Briefed bool
+	Folder  string
 	// Schema, if set, asks for an answer in JSON of that shape.
 	Schema json.RawMessage
 	// Write lets the agent change files in Dir. Guarded is then the user's own
@@ -96,8 +99,12 @@ func NoScratch(cause error) error {
 func (r *Runner) run(ctx context.Context, plan Plan, input Input, done *Done) (backends.Reply, error) {
 	traits := plan.Traits
 	prompt := input.Prompt
-	if input.Resume == "" {
-		prompt += instructionsPointer(traits, input.Dir)
+	if input.Resume == "" && !input.Briefed {
+		// A worker's checkout may lack the ignored ones.
+		whole := prompt + briefing.Instructions(cmp.Or(input.Guarded, input.Dir), input.Folder, traits.InstructionFiles, traits.AddedInstructionFiles)
+		if checkPromptFor(traits, whole) == nil {
+			prompt = whole
+		}
 	}
 	if err := checkPromptFor(traits, prompt); err != nil {
 		return backends.Reply{}, err
@@ -189,17 +196,6 @@ func checkPromptFor(traits backends.Traits, prompt string) error {
 			length, traits.Title, traits.MaxPromptChars, shortenAdvice)
 	}
 	return CheckPrompt(prompt)
-}
-
-// instructionsPointer makes up for the files that our profile stops a CLI from
-// loading.
-func instructionsPointer(traits backends.Traits, dir string) string {
-	for _, name := range traits.InstructionFiles {
-		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
-			return fmt.Sprintf("\n\nThe project's own conventions are in %s. Read it if they bear on this.", name)
-		}
-	}
-	return ""
 }
 
 // observedChanges also runs after a cancelled turn, then within grace.

@@ -45,6 +45,7 @@ func (s *Step) Converse(ctx context.Context, plan turn.Plan, on Thread, input tu
 	s.Progress(label + "starting")
 	last := contract.EventStarted
 	input.Resume, input.Hold, input.Grace, input.Meter = *on.conversation, s.Job.Hold(), time.Duration(s.Grace), s.Meter
+	input.Folder = s.CallerFolder()
 	input.Emit = func(event contract.Event) {
 		if on.own && event.Kind != contract.EventActivity {
 			s.Job.Emit(event)

@@ -97,7 +97,7 @@ func (a Assessed) sum(parts []*result.Result) {
 }
 
 func (a Assignment) assessPart(ctx context.Context, step *call.Step, on call.Thread, prompt string) call.Shaped[review.Assessment] {
-	answer := call.Structured(ctx, step, a.Plan, on, turn.Input{Dir: a.Dir, Prompt: prompt, Schema: review.Schema()},
+	answer := call.Structured(ctx, step, a.Plan, on, turn.Input{Dir: a.Dir, Prompt: prompt, Schema: review.Schema(), Briefed: true},
 		call.Shape[review.Assessment]{Parse: review.Parse, Repair: review.RepairPrompt})
 	if answer.Result.Error != nil || answer.Invalid != nil {
 		return answer

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"coagent8/execution/internal/briefing"
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/checking"
 	"coagent8/execution/internal/panel"
@@ -53,6 +54,8 @@ type flow struct {
 	// from is the folder nearest to which the project's file is looked for.
 	from string
 
+	background review.Background
+
 	panel *panel.Panel
 	// rounds has one for each of its members.
 	rounds []round
@@ -85,6 +88,9 @@ func Open(ctx context.Context, step *call.Step, request ReviewRequest) (call.Flo
 	f.snapshot.InPlace = f.onPresent && !request.Async
 	if err := review.CheckSize(f.snapshot.Change); err != nil || !review.Reviewable(f.snapshot.Change) {
 		return f, err
+	}
+	if f.background, err = briefing.Gather(ctx, f.repo.Repository, briefing.Of(f.snapshot)); err != nil {
+		return nil, err
 	}
 	return f, f.chooseCommands(ctx, known)
 }

@@ -88,6 +88,7 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 	}
 	snapshot := f.snapshot
 	facts := []string{snapshot.Base, snapshot.Tree, snapshot.Scope, f.request.Instructions, plan.Traits.ID, plan.Model, plan.Effort}
+	facts = append(facts, f.background.Unpinned()...)
 	r := round{plan: plan, key: fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))}
 
 	known := memoryOf(earlier)
@@ -103,7 +104,7 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 		r.repeat = last
 		return r, nil
 	}
-	brief := review.Brief{Scope: snapshot.Scope, Change: snapshot.Change, Instructions: f.request.Instructions, Earlier: r.earlier, Dismissed: r.dismissed}
+	brief := review.Brief{Background: f.background, Scope: snapshot.Scope, Change: snapshot.Change, Instructions: f.request.Instructions, Earlier: r.earlier, Dismissed: r.dismissed}
 	// From another base, the change has lines that the round before never saw. And
 	// Git may have pruned the earlier tree. Either way the whole change is given.
 	if last != nil && last.Base == snapshot.Base && earlier.Conversation != "" {
