@@ -12,6 +12,7 @@ import (
 type reviewArguments struct {
 	commonArguments
 	Scope        string   `json:"scope"`
+	Paths        []string `json:"paths"`
 	Instructions string   `json:"instructions"`
 	Checks       []string `json:"checks"`
 	Panel        []string `json:"panel"`
@@ -27,7 +28,8 @@ func reviewTool() *tool {
 			"After fixing, call again with session_handle.",
 		annotations: sdk.ToolAnnotations{},
 		properties: withCommon(execution.MaxTimeout, map[string]property{
-			"scope":        stringOf("uncommitted (default), staged, commit:REV, A..B, base:REF"),
+			"scope":        stringOf("uncommitted (default), staged, commit:REV, A..B, base:REF, since[:REF]"),
+			"paths":        listOf("Git pathspecs"),
 			"instructions": stringOf("Intent, focus or a rebuttal"),
 			"checks":       listOf(checksDescription),
 			"dry_run":      booleanOf(""),
@@ -36,7 +38,7 @@ func reviewTool() *tool {
 		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a reviewArguments) *result.Result {
 			return engine.Review(ctx, caller, execution.ReviewRequest{
 				Common: a.common(), Panel: splitPanel(a.Panel),
-				CheckRequest: execution.CheckRequest{Checks: a.Checks}, Scope: a.Scope, Instructions: a.Instructions, DryRun: a.DryRun,
+				CheckRequest: execution.CheckRequest{Checks: a.Checks}, Scope: a.Scope, Paths: a.Paths, Instructions: a.Instructions, DryRun: a.DryRun,
 			})
 		}),
 	}

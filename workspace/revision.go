@@ -51,9 +51,12 @@ func (r *Repository) commits(ctx context.Context, revisions ...string) ([]commit
 }
 
 // readScope parses a scope. A bare name in hex is a commit if it resolves as a
-// hash, and a base if it resolves as a branch or a tag.
+// hash, and a base if it resolves as a branch or a tag. So is a bare "since".
 func (r *Repository) readScope(ctx context.Context, given string) (scope, error) {
 	parsed, err := parseScope(given)
+	if strings.EqualFold(strings.TrimSpace(given), string(scopeSince)) {
+		return r.sinceDefault(ctx, parsed)
+	}
 	name := refName(parsed.from)
 	if err != nil || parsed.kind != scopeBase || strings.Contains(given, ":") || name == "" || !isHex(strings.ToLower(name)) {
 		return parsed, err
@@ -69,7 +72,11 @@ func (r *Repository) readScope(ctx context.Context, given string) (scope, error)
 }
 
 // span is the two ends of a change between commits.
-type span struct{ head, base, tip commit }
+type span struct {
+	head, base, tip commit
+	// upstream names the branch that stood in for the scope's base, if one did.
+	upstream string
+}
 
 func (r *Repository) resolve(ctx context.Context, s scope) (span, error) {
 	from := s.from
@@ -84,7 +91,7 @@ func (r *Repository) resolve(ctx context.Context, s scope) (span, error) {
 	if err != nil {
 		return span{}, err
 	}
-	ends := span{found[0], found[1], found[2]}
+	ends := span{head: found[0], base: found[1], tip: found[2]}
 	switch {
 	case ends.tip.id == "":
 		return span{}, r.unknownRevision(s.to, ends.head)
@@ -95,6 +102,8 @@ func (r *Repository) resolve(ctx context.Context, s scope) (span, error) {
 			"The parent of %s is not in this shallow clone, so its change is unknown. Run `git fetch --deepen=1`.", ends.tip.short())
 	case ends.base.id == "":
 		return span{}, r.unknownRevision(s.from, ends.head)
+	case s.kind == scopeBase, s.kind == scopeSince:
+		return r.fork(ctx, s, ends)
 	case s.forked:
 		ends.base, err = r.mergeBase(ctx, s, ends)
 	}

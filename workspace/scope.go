@@ -12,7 +12,7 @@ import (
 
 const (
 	maxScope  = 1024
-	scopeHelp = "Use uncommitted, staged, commit:REV, A..B, A...B or base:REF."
+	scopeHelp = "Use uncommitted, staged, commit:REV, A..B, A...B, base:REF or since:REF."
 )
 
 type scopeKind string
@@ -23,7 +23,11 @@ const (
 	scopeCommit      scopeKind = "commit"
 	scopeRange       scopeKind = "range"
 	scopeBase        scopeKind = "base"
+	scopeSince       scopeKind = "since"
 )
+
+// endsInWorkTree says that the change holds what is not committed or staged.
+func (k scopeKind) endsInWorkTree() bool { return k == scopeUncommitted || k == scopeSince }
 
 // scope says which change is meant. A commit has only to.
 type scope struct {
@@ -38,8 +42,8 @@ func (s scope) String() string {
 	switch s.kind {
 	case scopeCommit:
 		return "commit:" + s.to
-	case scopeBase:
-		return "base:" + s.from
+	case scopeBase, scopeSince:
+		return string(s.kind) + ":" + s.from
 	case scopeRange:
 		return "range:" + s.from + s.dots() + s.to
 	default:
@@ -86,6 +90,8 @@ func splitScope(given string) (scope, []string) {
 		return scope{kind: scopeCommit, to: upperHead(rest)}, []string{rest}
 	case "base", "branch":
 		return scope{kind: scopeBase, from: upperHead(rest), to: "HEAD", forked: true}, []string{rest}
+	case "since":
+		return scope{kind: scopeSince, from: upperHead(rest), to: "HEAD", forked: true}, []string{rest}
 	case "range":
 		from, to, dotted := strings.Cut(rest, "..")
 		to, forked := strings.CutPrefix(to, ".")

@@ -14,11 +14,12 @@ var canonicalScopes = map[string]string{
 	"HEAD": "commit:HEAD", "head~2": "commit:HEAD~2", "commit:3f2a9c1^": "commit:3f2a9c1^", "Commit:v1.0": "commit:v1.0",
 	"a..b": "range:a..b", "a...b": "range:a...b", "RANGE:a..": "range:a..HEAD", "...b": "range:HEAD...b",
 	"main": "base:main", "Branch:Main": "base:Main", "base:staged": "base:staged", "origin/HEAD": "base:origin/HEAD", "cafe": "base:cafe",
+	"Since:head~2": "since:HEAD~2", "base:since": "base:since",
 }
 
 var refusedScopes = map[string]string{
 	"--output=x": "option", "commit:-p": "option", "a..--all": "option", "base:-": "option", "--format=a:b": "option",
-	"commit:": "malformed", "..": "malformed", "a....b": "malformed", "a..b..c": "malformed", "range:a": "malformed",
+	"commit:": "malformed", "since:": "malformed", "..": "malformed", "a....b": "malformed", "a..b..c": "malformed", "range:a": "malformed",
 	"HEAD:a.go": "malformed", ":/fix": "malformed", "^main": "malformed", "a\nb": "malformed", "a\x00b": "malformed", "commit:a..b": "malformed",
 }
 

@@ -21,12 +21,20 @@ type Snapshot struct {
 	InPlace  bool
 	Change   Change
 	Warnings []string
+	Notices  []string
+	// Narrowed is Base with only Change made to it. That is Tree, unless Narrow has
+	// left files out; LeftOut counts those.
+	Narrowed string
+	LeftOut  int
 
 	kind scopeKind
 	// start and tip are the commits of Base and of the end of the snapshot's history,
 	// if it has them.
 	start, tip commit
 	baseline   baseline
+	// left is what no tree holds, and unmerged what the index has in conflict.
+	left     leftOut
+	unmerged []string
 }
 
 // Commits gives the ids that bound the scope's history: its own commits are from..to.
@@ -48,7 +56,9 @@ func (r *Repository) Pin(ctx context.Context, scope string) (*Snapshot, error) {
 	err = together(func() error {
 		switch parsed.kind {
 		case scopeUncommitted:
-			return r.pinUncommitted(ctx, s)
+			return r.pinWorkTree(ctx, s, func() error { return r.startAtHead(ctx, s) })
+		case scopeSince:
+			return r.pinWorkTree(ctx, s, func() error { return r.startAtBase(ctx, s, parsed) })
 		case scopeStaged:
 			return r.pinStaged(ctx, s)
 		default:
@@ -65,10 +75,10 @@ func (r *Repository) Pin(ctx context.Context, scope string) (*Snapshot, error) {
 		discardIndex(index)
 		return nil, err
 	}
-	s.Label += "#" + s.Tree
+	s.Label, s.Narrowed = s.Label+"#"+s.Tree, s.Tree
 	if len(hidden) > 0 {
-		s.InPlace = s.kind == scopeUncommitted
-		if s.kind == scopeUncommitted || s.kind == scopeBase {
+		s.InPlace = s.kind.endsInWorkTree()
+		if s.InPlace || s.kind == scopeBase {
 			s.warn("Edits hidden by assume-unchanged or skip-worktree are left out: " + listPaths(hidden) + ".")
 		}
 	}
@@ -90,16 +100,17 @@ func (r *Repository) CheckoutWarnings() []string {
 	return nil
 }
 
-func (r *Repository) pinUncommitted(ctx context.Context, s *Snapshot) error {
+// pinWorkTree ends the change at the user's files, while start finds where it begins.
+func (r *Repository) pinWorkTree(ctx context.Context, s *Snapshot, start func() error) error {
 	index := s.baseline.git
 	var left leftOut
-	err := together(func() error { return r.startAtHead(ctx, s) }, func() error {
+	err := together(start, func() error {
 		status, err := index.status(ctx, intoSubmodules)
 		if err != nil {
 			return err
 		}
-		if conflicts := status.conflicts(); len(conflicts) > 0 {
-			s.warn("Unresolved conflicts are taken as they stand, markers included: " + listPaths(conflicts) + ".")
+		if s.unmerged = status.conflicts(); len(s.unmerged) > 0 {
+			s.warn("Unresolved conflicts are taken as they stand, markers included: " + listPaths(s.unmerged) + ".")
 		}
 		if left, err = index.stage(ctx, status.edits); err != nil {
 			return err
@@ -119,11 +130,16 @@ func (r *Repository) pinUncommitted(ctx context.Context, s *Snapshot) error {
 	if s.Change, err = r.Diff(ctx, s.Base, s.Tree); err != nil {
 		return err
 	}
-	s.InPlace, s.Change.Unread, s.Change.Files = true, left.gaps, append(s.Change.Files, left.omitted...)
-	sortFiles(s.Change.Files)
+	s.InPlace, s.left = true, left
+	left.addTo(&s.Change)
 	s.baseline.excused = left.paths()
 	maps.Copy(s.baseline.excused, setOf(left.unreadable))
 	return nil
+}
+
+func (l leftOut) addTo(change *Change) {
+	change.Unread, change.Files = append(change.Unread, l.gaps...), append(change.Files, l.omitted...)
+	sortFiles(change.Files)
 }
 
 func (r *Repository) pinStaged(ctx context.Context, s *Snapshot) error {
@@ -157,16 +173,31 @@ func (r *Repository) startAtHead(ctx context.Context, s *Snapshot) error {
 	return err
 }
 
+func (r *Repository) startAtBase(ctx context.Context, s *Snapshot, parsed scope) error {
+	ends, err := r.resolve(ctx, parsed)
+	s.bound(ends, parsed)
+	s.Label += "+" + string(scopeUncommitted)
+	return err
+}
+
+// bound leaves Tree alone, which may be being written.
+func (s *Snapshot) bound(ends span, parsed scope) {
+	s.start, s.tip, s.Base, s.Label = ends.base, ends.tip, ends.base.tree, ends.tip.short()
+	if parsed.kind != scopeCommit {
+		s.Label = ends.base.short() + ".." + s.Label
+	}
+	if ends.upstream != "" {
+		s.Notices = append(s.Notices, Quote(parsed.from)+" is behind "+Quote(ends.upstream)+", so the change starts at the merge base with "+Quote(ends.upstream)+".")
+	}
+}
+
 func (r *Repository) pinCommitted(ctx context.Context, s *Snapshot, parsed scope) error {
 	ends, err := r.resolve(ctx, parsed)
 	if err != nil {
 		return err
 	}
-	s.start, s.tip = ends.base, ends.tip
-	s.Base, s.Tree, s.Label = ends.base.tree, ends.tip.tree, ends.tip.short()
-	if parsed.kind != scopeCommit {
-		s.Label = ends.base.short() + ".." + s.Label
-	}
+	s.bound(ends, parsed)
+	s.Tree = ends.tip.tree
 	return together(func() (err error) {
 		s.Change, err = r.Diff(ctx, s.Base, s.Tree)
 		return err
@@ -176,7 +207,7 @@ func (r *Repository) pinCommitted(ctx context.Context, s *Snapshot, parsed scope
 		}
 		status, err := s.baseline.git.status(ctx, intoSubmodules)
 		if s.InPlace = !status.staged && len(status.edits) == 0; !s.InPlace && parsed.kind == scopeBase {
-			s.warn("Uncommitted changes are left out. Commit them, or review them with the scope uncommitted.")
+			s.warn("Uncommitted changes are left out. Commit them, or review them too with the scope " + s.Wider() + ".")
 		}
 		return err
 	})

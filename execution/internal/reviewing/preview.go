@@ -87,6 +87,12 @@ func (f *flow) describePreview(preview *result.Preview) string {
 		}
 	}
 	add("Would leave out", preview.Omitted...)
+	if len(f.paths.Specs) > 0 {
+		add("Would keep to", f.paths.String()+": "+f.leftOutInWords())
+	}
+	if len(f.conflicts) > 0 {
+		add("Would be BLOCKED for", f.conflictsInWords())
+	}
 	add("Would be BLOCKED for not reading", preview.Unread...)
 	add("Would prepare with", preview.Prepare)
 	for _, check := range preview.Checks {

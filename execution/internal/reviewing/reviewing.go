@@ -26,7 +26,7 @@ import (
 const maxInstructions = 256 << 10
 
 // ReviewRequest asks for a verdict on a change. Every field is optional. With a
-// Session, the scope and checks of the round before hold unless they are given again.
+// Session, the scope, paths and checks of the round before hold unless they are given again.
 type ReviewRequest struct {
 	call.Common
 	call.CheckRequest
@@ -53,6 +53,12 @@ type flow struct {
 	commands, given checking.Commands
 	// from is the folder nearest to which the project's file is looked for.
 	from string
+	// paths narrow the snapshot. present is the tree of the user's files, if a fix could
+	// be made there.
+	paths   narrowing
+	present string
+	// conflicts are the changed files in which a merge is unresolved.
+	conflicts []string
 
 	background review.Background
 
@@ -81,6 +87,15 @@ func Open(ctx context.Context, step *call.Step, request ReviewRequest) (call.Flo
 	}
 	f.Report("pinning the change")
 	if f.snapshot, err = f.repo.Pin(ctx, cmp.Or(strings.TrimSpace(request.Scope), known.Scope)); err != nil {
+		return nil, err
+	}
+	if err := f.narrow(ctx, known); err != nil {
+		return nil, err
+	}
+	if err := f.lookOutside(ctx, known); err != nil {
+		return nil, err
+	}
+	if f.conflicts, err = f.repo.Conflicts(ctx, f.snapshot); err != nil {
 		return nil, err
 	}
 	// After an async call the user goes on working, so their files cannot stand for the snapshot.
@@ -151,7 +166,7 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 
 // asked is the request as a session's history has it.
 func (f *flow) asked() string {
-	return f.snapshot.Scope + ": " + cmp.Or(f.request.Instructions, strings.Join(f.snapshot.Change.Names(), ", "))
+	return f.scopeInWords() + ": " + cmp.Or(f.request.Instructions, strings.Join(f.snapshot.Change.Names(), ", "))
 }
 
 func (f *flow) subject() checking.Subject {
@@ -162,6 +177,15 @@ func (f *flow) subject() checking.Subject {
 func (f *flow) describe(outcome *result.Result) *result.Result {
 	outcome.Snapshot, outcome.Changed = f.snapshot.Label, f.snapshot.Change.Names()
 	outcome.Warn(f.snapshot.Warnings...)
+	for _, notice := range f.snapshot.Notices {
+		outcome.Notice("%s", notice)
+	}
+	if len(f.conflicts) > 0 {
+		outcome.Block(f.conflictsInWords())
+	}
+	if outcome.Verdict != "" && len(f.paths.Specs) > 0 {
+		outcome.Notes = append(outcome.Notes, f.leftOutInWords())
+	}
 	if !f.snapshot.InPlace {
 		outcome.Warn(f.repo.CheckoutWarnings()...)
 	}

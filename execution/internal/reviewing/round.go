@@ -27,6 +27,10 @@ type memory struct {
 	Ran checking.Commands `json:"ran,omitzero"`
 	// From is the subfolder that the caller was in, if any.
 	From string `json:"from,omitempty"`
+	// Paths hold like Given. Start is the base commit, and Present the user's files then.
+	Paths   narrowing `json:"paths,omitzero"`
+	Start   string    `json:"start,omitempty"`
+	Present string    `json:"present,omitempty"`
 	// Open are the findings that no whole round has seen resolved.
 	Open []review.Finding `json:"open"`
 	// Whole is the last round that covered a stable snapshot. Only such a round is
@@ -39,6 +43,7 @@ type wholeRound struct {
 	Key      string           `json:"key"`
 	Base     string           `json:"base"`
 	Tree     string           `json:"tree"`
+	Paths    narrowing        `json:"paths,omitzero"`
 	Model    string           `json:"model"`
 	Opinions []review.Opinion `json:"opinions"`
 	// Fresh is false for a follow-up, which may have heard rebuttals, and so cannot
@@ -87,7 +92,7 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 		return round{}, refusal
 	}
 	snapshot := f.snapshot
-	facts := []string{snapshot.Base, snapshot.Tree, snapshot.Scope, f.request.Instructions, plan.Traits.ID, plan.Model, plan.Effort}
+	facts := []string{snapshot.Base, snapshot.Narrowed, snapshot.Scope + f.paths.key(), f.request.Instructions, plan.Traits.ID, plan.Model, plan.Effort}
 	facts = append(facts, f.background.Unpinned()...)
 	r := round{plan: plan, key: fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))}
 
@@ -104,11 +109,11 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 		r.repeat = last
 		return r, nil
 	}
-	brief := review.Brief{Background: f.background, Scope: snapshot.Scope, Change: snapshot.Change, Instructions: f.request.Instructions, Earlier: r.earlier, Dismissed: r.dismissed}
+	brief := review.Brief{Background: f.background, Scope: f.scopeInWords(), Change: snapshot.Change, Instructions: f.request.Instructions, Earlier: r.earlier, Dismissed: r.dismissed}
 	// From another base, the change has lines that the round before never saw. And
 	// Git may have pruned the earlier tree. Either way the whole change is given.
-	if last != nil && last.Base == snapshot.Base && earlier.Conversation != "" {
-		if since, err := f.repo.Diff(ctx, last.Tree, snapshot.Tree); err == nil && review.StandsFor(since, snapshot.Change) {
+	if last != nil && last.Base == snapshot.Base && last.Paths.key() == f.paths.key() && earlier.Conversation != "" {
+		if since, err := f.repo.Diff(ctx, last.Tree, snapshot.Narrowed); err == nil && review.StandsFor(since, snapshot.Change) {
 			brief.Change, brief.Since = since, true
 		}
 	}
@@ -130,7 +135,7 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 	if record.Runs != step.Session.Runs {
 		return reading{}, result.Failure(sessions.Overtaken(step.Handle))
 	}
-	this := wholeRound{Key: r.key, Base: f.snapshot.Base, Tree: f.snapshot.Tree, Fresh: record.Runs == 0}
+	this := wholeRound{Key: r.key, Base: f.snapshot.Base, Tree: f.snapshot.Narrowed, Paths: f.paths, Fresh: record.Runs == 0}
 	var outcome *result.Result
 	if r.repeat != nil {
 		this = *r.repeat
@@ -168,6 +173,8 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 // withTerms adds what the next round takes over from this one.
 func (f *flow) withTerms(known memory) memory {
 	known.Scope, known.Given, known.Ran, known.From = f.snapshot.Scope, f.given, f.commands, f.from
+	known.Paths, known.Present = f.paths, f.present
+	known.Start, _ = f.snapshot.Commits()
 	return known
 }
 
