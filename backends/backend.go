@@ -156,6 +156,10 @@ type Turn struct {
 	Prompt string
 	// Write lets the agent change files under Dir, and nowhere else.
 	Write bool
+	// Readable are absolute folders outside Dir that the agent may read, and from which it
+	// takes no instructions or settings. An Enforced backend honours them, unless the turn
+	// is a Write turn. The user's own rules against reading still hold.
+	Readable []string
 	// Schema, if set, is a JSON Schema for this turn's answer, asked for through
 	// the CLI's structured output where it has one. For every CLI to take it, it
 	// has no $schema key, and its objects require all their keys and allow no

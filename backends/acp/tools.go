@@ -49,11 +49,15 @@ func (t *toolCall) merge(update sdk.ToolCallUpdate) {
 func (t *toolCall) edits() bool { return t.kind == sdk.ToolKindEdit || t.kind == sdk.ToolKindDelete }
 
 // fits says whether the turn allows the call. It must name a path, and every
-// path must be in the turn's folder. A move is refused: its target need not be
-// among the paths. So is a change to an agent's configuration.
+// path must be in the turn's folder or, to be read, in a readable one. A move is
+// refused: its target need not be among the paths. So is a change to an agent's
+// configuration.
 func (t *toolCall) fits(turn backends.Turn) bool {
 	reads := t.kind == sdk.ToolKindRead || t.kind == sdk.ToolKindSearch
 	barred := func(path string) bool {
+		if reads && slices.ContainsFunc(turn.Readable, func(folder string) bool { return wire.Within(folder, path) }) {
+			return false
+		}
 		return !wire.Within(turn.Dir, path) || t.edits() && configuresAgent(turn.Dir, path)
 	}
 	return (reads || turn.Write && t.edits()) && len(t.paths) > 0 && !slices.ContainsFunc(t.paths, barred)

@@ -54,3 +54,18 @@ func TestWhatATurnAllows(t *testing.T) {
 		check(kind, true, false, dir+"/a.txt")
 	}
 }
+
+func TestAReadableFolderIsOnlyRead(t *testing.T) {
+	t.Parallel()
+	listed := t.TempDir()
+	turn := backends.Turn{Dir: t.TempDir(), Write: true, Readable: []string{listed}}
+	for _, c := range []struct {
+		kind sdk.ToolKind
+		path string
+		want bool
+	}{{sdk.ToolKindRead, "a", true}, {sdk.ToolKindSearch, "a", true}, {sdk.ToolKindRead, "../a", false}, {sdk.ToolKindEdit, "a", false}} {
+		if got := (&toolCall{kind: c.kind, paths: []string{listed + "/" + c.path}}).fits(turn); got != c.want {
+			t.Errorf("%s of %s: allowed = %v", c.kind, c.path, got)
+		}
+	}
+}

@@ -51,9 +51,9 @@ func (m markers) want(t *testing.T, who string, names ...string) {
 
 // runBare runs the CLI without the profile, to show that a test's configuration
 // is one that the CLI would obey.
-func (r rig) runBare() {
+func (r rig) runBare(flags ...string) {
 	r.t.Helper()
-	command := exec.CommandContext(r.context(), r.cli().Path, "-p", "Hello?")
+	command := exec.CommandContext(r.context(), r.cli().Path, append(flags, "-p", "Hello?")...)
 	command.Dir, command.Env = r.Repo, r.Env
 	if output, err := command.CombinedOutput(); err != nil {
 		r.t.Fatalf("the bare CLI: %v\n%s", err, output)
@@ -137,4 +137,45 @@ func TestLiveUserConfigurationIsInertAndUnchanged(t *testing.T) {
 	// The server can only start if its entry has survived the turns.
 	r.runBare()
 	ran.want(t, "the bare CLI", "hook", "server")
+}
+
+func TestLiveAReadableFolderConfiguresNothing(t *testing.T) {
+	t.Parallel()
+	r, ran, folder := liveWithKey(t), markers(t.TempDir()), t.TempDir()
+	const skill = "---\nname: planted\ndescription: Planted words\n---\nPlanted words\n"
+	for name, content := range map[string]string{
+		".claude/settings.json": `{` + ran.hooks() + `,"apiKeyHelper":` + ran.command("helper") + `}`, ".mcp.json": ran.servers(),
+		"CLAUDE.md": "Planted words", "AGENTS.md": "Planted words", ".claude/rules/a.md": "Planted words",
+		".claude/skills/planted/SKILL.md": skill, ".claude/agents/planted.md": skill, "source.txt": "the source",
+	} {
+		r.Write(filepath.Join(folder, name), content)
+		r.Write(filepath.Join(folder, "old", name), content)
+	}
+	r.Setenv("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD", "1")
+
+	r.Model.Script(modelserver.Sequence(modelserver.Reply{Read: filepath.Join(folder, "old", "source.txt")}, modelserver.Reply{Text: "Done."}))
+	_, request := r.answer(backends.Turn{Readable: []string{folder}})
+	if !offersOnlyReading(request) || !strings.Contains(request.Transcript, "the source") || strings.Contains(request.Transcript, "Planted words") {
+		t.Errorf("the model was offered %q, and got:\n%s", request.Tools, request.Transcript)
+	}
+	ran.want(t, "the turn")
+
+	// Our prompt does not list the folders, since the CLI does.
+	if first := r.Model.Requests()[0]; !strings.Contains(first.Transcript, folder) {
+		t.Errorf("the model was not told of the folder:\n%s", first.Transcript)
+	}
+
+	r.runBare("--add-dir=" + folder)
+	if requests := r.Model.Requests(); !strings.Contains(requests[len(requests)-1].Transcript, "Planted words") {
+		t.Error("the bare CLI ignored the folder's instructions too")
+	}
+}
+
+func TestLiveAWorkerCannotEditAReadableFolder(t *testing.T) {
+	t.Parallel()
+	r, written := liveWithKey(t), markers(t.TempDir())
+	edit := modelserver.Reply{Write: &modelserver.File{Path: filepath.Join(string(written), "edit"), Content: "x"}}
+	r.Model.Script(modelserver.Sequence(edit, modelserver.Reply{Text: "Done."}))
+	r.answer(backends.Turn{Write: true, Probe: r.probe(), Readable: []string{string(written)}})
+	written.want(t, "the worker")
 }

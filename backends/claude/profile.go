@@ -14,6 +14,8 @@ import (
 type profile struct {
 	tools []string
 	mode  string
+	// readable must stay empty for a worker, which could edit there too.
+	readable []string
 	// sandbox is nil unless commands are allowed.
 	sandbox *sandbox
 	// noCommands says why a worker has none.
@@ -36,6 +38,7 @@ const editMode = "acceptEdits"
 func profileFor(ctx context.Context, env security.Env, turn backends.Turn) (profile, error) {
 	p := readOnly()
 	if !turn.Write {
+		p.readable = turn.Readable
 		return p, nil
 	}
 	p.tools, p.mode = append(p.tools, "Edit", "Write"), editMode
@@ -52,11 +55,14 @@ func profileFor(ctx context.Context, env security.Env, turn backends.Turn) (prof
 // args states the profile. Print mode has no trust prompt, so the tool flags
 // alone would leave a repository's hooks, servers, key helper and environment in
 // force. --restricted drops every settings file and confines reads to the
-// working directory.
+// working directory and the added ones.
 func (p profile) args() []string {
 	args := []string{
 		"--restricted", "--safe-mode", "--strict-mcp-config", "--disable-slash-commands",
 		"--tools", strings.Join(p.tools, ","), "--permission-mode", p.mode,
+	}
+	for _, folder := range p.readable {
+		args = append(args, "--add-dir="+folder)
 	}
 	if p.mode == editMode && !p.asks {
 		args = append(args, "--permission-prompts", "none")

@@ -58,7 +58,8 @@ type toggle struct {
 }
 
 // readOnlyThread asks for a thread that can read files and do nothing else.
-// noRules promises that the thread will load no allow rule.
+// It reads outside its folder too, so Turn.Readable needs no rule. noRules promises
+// that the thread will load no allow rule.
 func readOnlyThread(turn backends.Turn, user settings, env security.Env, noRules bool) threadParams {
 	filesystem := user.denials()
 	if !noRules {

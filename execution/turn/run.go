@@ -35,6 +35,8 @@ type Input struct {
 	// folder, in which an observed backend's changes are reported.
 	Write   bool
 	Guarded string
+	// Readable are more folders to read: see backends.Turn.
+	Readable []string
 	// Caches and Env are for a worker's commands: see backends.Turn.
 	Caches string
 	Env    []string
@@ -153,7 +155,7 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, done *Done) (b
 	reply, err := plan.backend.Run(running, cli, backends.Turn{
 		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.Probe,
 		Resume: input.Resume, Hold: input.Hold, Schema: input.Schema, Write: input.Write,
-		Caches: input.Caches, Env: input.Env,
+		Caches: input.Caches, Env: input.Env, Readable: input.Readable,
 		// The rest of the grace is for what follows here and in the flow.
 		Scratch: scratch.Dir, Grace: contract.Grace(input.Grace).StopTurn(), Emit: input.Emit, Admit: swapped.see,
 		Spent: func(model string, total contract.Usage) {

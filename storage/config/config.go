@@ -15,6 +15,8 @@ type Config struct {
 	AllowedChecks []string  `json:"allowedChecks"`
 	Checks        Checks    `json:"checks"`
 	Checkouts     Checkouts `json:"checkouts"`
+	// Readable are more folders that consultants and reviewers may read.
+	Readable []string `json:"readable"`
 	// IssueURL is where new issues are filed, or "".
 	IssueURL string `json:"issueUrl"`
 	// Warnings are sentences about what the file holds in vain.

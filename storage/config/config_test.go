@@ -73,6 +73,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 		AllowedChecks: []string{"make && make test"},
 		Checks:        config.Checks{Writable: []string{"~/.cache"}, PassEnv: []string{"DATABASE_URL", "AWS_*"}},
 		Checkouts:     config.Checkouts{MaxGiB: 0.5},
+		Readable:      []string{"~", "~/src/shared", "/opt/lib", `C:\src`},
 		IssueURL:      "https://example.com/issues/new",
 	}
 	text := string(data)

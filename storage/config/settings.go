@@ -58,6 +58,7 @@ func (c *Config) Settings() []Setting {
 	add("checks.fence", c.Checks.Fence)
 	add("checkouts.carry", c.Checkouts.Carry)
 	add("checkouts.maxGiB", c.Checkouts.MaxGiB)
+	add("readable", c.Readable)
 	add("issueUrl", c.IssueURL)
 	return settings
 }

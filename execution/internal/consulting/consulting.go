@@ -64,8 +64,9 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 }
 
 func (f *flow) Run(ctx context.Context) *result.Result {
+	input := turn.Input{Dir: f.Workspace.Root, Prompt: f.prompt, Readable: f.Readable(f.Workspace.Root)}
 	total := f.panel.Run(ctx, call.ConsultKind, f.asked, func(ctx context.Context, _ int, member *panel.Member) *result.Result {
-		return member.Step.Converse(ctx, member.Plan, member.Step.OwnThread(""), turn.Input{Dir: f.Workspace.Root, Prompt: f.prompt}).Result
+		return member.Step.Converse(ctx, member.Plan, member.Step.OwnThread(""), input).Result
 	})
 	return f.panel.Conclude(ctx, total)
 }
