@@ -25,6 +25,10 @@ type Assignment struct {
 	Dir        string
 	Repository *workspace.Repository
 	Tree       string
+	// Past, if it has a Base, is laid out for the reviewer to read.
+	Past workspace.Past
+
+	readable []string
 }
 
 // Assessed has an opinion for each part.
@@ -46,6 +50,9 @@ func Assess(ctx context.Context, step *call.Step, a Assignment) Assessed {
 		}
 		return fmt.Sprintf("part %d", part+1)
 	}
+	reach := a.widen(ctx, step)
+	defer reach.release()
+	a.readable = reach.folders
 	moved := make([]*turn.Plan, len(a.Prompts))
 	parts := fanout.Run(a.Prompts, func(i int, prompt string) (call.Shaped[review.Assessment], error) {
 		on := a.First
@@ -55,7 +62,7 @@ func Assess(ctx context.Context, step *call.Step, a Assignment) Assessed {
 		if name(i) != "" {
 			on.Label += name(i) + ", "
 		}
-		answer := a.assessPart(ctx, step, on, prompt)
+		answer := a.assessPart(ctx, step, on, prompt+reach.note)
 		moved[i] = step.Moved(on)
 		return answer, nil
 	})
@@ -97,7 +104,7 @@ func (a Assessed) sum(parts []*result.Result) {
 }
 
 func (a Assignment) assessPart(ctx context.Context, step *call.Step, on call.Thread, prompt string) call.Shaped[review.Assessment] {
-	answer := call.Structured(ctx, step, a.Plan, on, turn.Input{Dir: a.Dir, Prompt: prompt, Schema: review.Schema(), Briefed: true},
+	answer := call.Structured(ctx, step, a.Plan, on, turn.Input{Dir: a.Dir, Prompt: prompt, Schema: review.Schema(), Briefed: true, Readable: a.readable},
 		call.Shape[review.Assessment]{Parse: review.Parse, Repair: review.RepairPrompt})
 	if answer.Result.Error != nil || answer.Invalid != nil {
 		return answer
