@@ -36,20 +36,13 @@ type Assessment struct {
 // Complete reports whether the reviewer says that it read everything.
 func (a Assessment) Complete() bool { return a.Coverage == "COMPLETE" }
 
-// Parse validates an answer as the model gave it, and cleans its text. A fence
-// or a sentence around the one object is tolerated.
+// Parse finds and validates the answer in a model's text, and cleans it.
 func Parse(answer string) (Assessment, error) {
-	start, end := strings.IndexByte(answer, '{'), strings.LastIndexByte(answer, '}')
-	if start < 0 || end < start {
-		return Assessment{}, errors.New("it holds no JSON object")
-	}
-	object := []byte(answer[start : end+1])
-	var faults []string
-	for _, fault := range validator.Check(object) {
-		faults = append(faults, fault.String())
-	}
-	if len(faults) > 0 {
-		return Assessment{}, errors.New(text.Clip(security.Clean(strings.Join(faults, "; ")), 1000))
+	// A model may repeat the form that it was shown, which is no second answer.
+	form := answerFormat[strings.IndexByte(answerFormat, '{') : strings.LastIndexByte(answerFormat, '}')+1]
+	object, err := validator.Find(strings.ReplaceAll(answer, form, ""))
+	if err != nil {
+		return Assessment{}, errors.New(text.Clip(security.Clean(err.Error()), 1000))
 	}
 	var parsed Assessment
 	if err := json.Unmarshal(object, &parsed); err != nil {

@@ -29,7 +29,8 @@ func TestParseFindsTheOneObject(t *testing.T) {
 	want := Assessment{Coverage: "COMPLETE", Verdict: Blocked, Summary: "One fault.", Findings: []Finding{
 		{Severity: "P1", File: "a.go", Line: 3, Problem: "A race.", Evidence: "func() { m[k]++ }", Fix: "Lock it."},
 	}}
-	for _, answer := range []string{validAnswer, "```json\n" + validAnswer + "\n```", "Here it is: " + validAnswer + "\nThanks."} {
+	for _, answer := range []string{validAnswer, "```json\n" + validAnswer + "\n```", "Here it is: " + validAnswer + "\nThanks.",
+		"It returns {} now.\n```json\n" + validAnswer + "\n```\nSee `if a {`.", answerFormat + "\n" + validAnswer, validAnswer + validAnswer} {
 		got, err := Parse(answer)
 		if err != nil {
 			t.Fatalf("%s: %v", answer, err)
@@ -41,19 +42,19 @@ func TestParseFindsTheOneObject(t *testing.T) {
 // faultyAnswers maps each to a word that the fault must have, for the repair.
 func faultyAnswers() map[string]string {
 	return map[string]string{
-		"":                                      "no JSON object",
-		"Verdict: READY":                        "no JSON object",
-		"} {":                                   "no JSON object",
-		validAnswer[:len(validAnswer)-2]:        "JSON",
-		validAnswer + validAnswer:               "JSON",
-		`{"verdict":"READY"}`:                   "coverage",
-		answerWith("BLOCKED", "ready"):          "verdict",
-		answerWith("COMPLETE", "MOST"):          "coverage",
-		answerWith("P1", "P0"):                  "severity",
-		answerWith("["+race+"]", "null"):        "findings",
-		answerWith(`:3`, `:"3"`):                "line",
-		answerWith(`:3`, `:1e30`):               "line",
-		answerWith(`:3`, `:3,"unplaced":false`): "unplaced",
+		"":                               "no JSON object",
+		"Verdict: READY":                 "no JSON object",
+		"} {":                            "no JSON object",
+		validAnswer[:len(validAnswer)-2]: "JSON",
+		answerWith("BLOCKED", "READY") + validAnswer:           "JSON",
+		`{"verdict":"READY"}`:                                  "coverage",
+		answerWith("BLOCKED", "ready"):                         "verdict",
+		answerWith("COMPLETE", "MOST"):                         "coverage",
+		answerWith("P1", "P0"):                                 "severity",
+		answerWith("["+race+"]", "null"):                       "findings",
+		answerWith(`:3`, `:"3"`):                               "line",
+		answerWith(`:3`, `:1e30`):                              "line",
+		answerWith(`:3`, `:3,"unplaced":false`):                "unplaced",
 		answerWith(`"summary"`, `"Verdict":"READY","summary"`): "Verdict",
 		answerWith("One fault.", " "):                          "summary",
 		answerWith("A race.", `\u001b[2J`):                     "findings[0].problem",
