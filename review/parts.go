@@ -31,15 +31,15 @@ func CheckSize(change workspace.Change) error {
 	if !change.TooLarge && Size(change) <= MaxDiff {
 		return nil
 	}
-	var longest workspace.File
+	largest, size := change.Largest, change.LargestBytes
 	for _, file := range change.Files {
-		if file.Added+file.Deleted >= longest.Added+longest.Deleted {
-			longest = file
+		if len(file.Patch) > size {
+			largest, size = file.Path, len(file.Patch)
 		}
 	}
-	return contract.Errorf(contract.InputLimit, "The diff of these %s is over the limit of %d MiB; most lines change in %s. "+
-		"Review it a commit at a time, stage a part and use the scope staged, or have Git ignore generated files.",
-		text.Count(len(change.Files), "file"), MaxDiff>>20, workspace.Quote(longest.Path))
+	return contract.Errorf(contract.InputLimit, "The diff of these %s is over the limit of %d MiB; the largest is that of %s, with %d bytes. "+
+		"Review it a commit at a time, or narrow it with paths. Have Git ignore generated files, or first commit a .gitattributes that marks them linguist-generated.",
+		text.Count(len(change.Files), "file"), MaxDiff>>20, workspace.Quote(largest), size)
 }
 
 // StandsFor reports whether what has changed since a round can be reviewed in

@@ -64,3 +64,9 @@ func TestSizeLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestSizeLimitBlamesTheMostBytes(t *testing.T) {
+	small := workspace.File{Path: "small", Added: 2, Patch: "+a\n+b\n"}
+	contains(t, CheckSize(changeOf(edited("wide", strings.Repeat("x", MaxDiff)), small)).Error(), "that of wide, with 3145728 bytes")
+	contains(t, CheckSize(workspace.Change{Files: []workspace.File{small}, TooLarge: true, Largest: "unread", LargestBytes: 4e6}).Error(), "that of unread,")
+}

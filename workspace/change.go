@@ -26,6 +26,9 @@ type Change struct {
 	// TooLarge says that the patches pass MaxDiff. Every file is listed, but
 	// patches are missing.
 	TooLarge bool
+	// Largest is then the path with the longest patch, which has LargestBytes.
+	Largest      string
+	LargestBytes int
 }
 
 // Gap is something that changed and is in no patch, so coverage is partial.
@@ -39,9 +42,14 @@ type File struct {
 	// Added and Deleted count lines.
 	Added, Deleted int
 	// Omitted says why there is no Patch: "binary", "lock file", "secret-looking",
-	// "LFS pointer", "nested repository" or "special file".
+	// "LFS pointer", "nested repository", "special file", "generated", "minified",
+	// "notebook outputs" or "submodule".
 	Omitted string
-	// Patch is valid UTF-8: any other byte is written as \xe9.
+	// Trimmed says what changed and is not in the Patch that there is: "notebook
+	// outputs" or "submodule's files".
+	Trimmed string
+	// Patch is for reading, not for applying. It is valid UTF-8: NUL and any other
+	// byte are written as \xe9.
 	Patch string
 }
 

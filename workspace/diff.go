@@ -12,19 +12,38 @@ import (
 	"unicode/utf8"
 )
 
-// Diff compares two trees, given by their full ids.
+// Diff compares two trees, given by their full ids, for someone who reads source.
+// Only fromTree's attributes can mark a file as generated, and no others count.
 func (r *Repository) Diff(ctx context.Context, fromTree, toTree string) (Change, error) {
 	if err := r.checkTrees(fromTree, toTree); err != nil || fromTree == toTree {
 		return Change{}, err
 	}
-	diff := diffReader{room: r.maxDiff}
-	err := r.bare.stream(ctx, nil, diff.read,
-		"diff-tree", "-r", "-z", "-M", "--raw", "--numstat", "-p", "--ignore-submodules=none", fromTree, toTree)
+	d := diffReader{room: r.maxDiff}
+	copies := readableCopies{parent: r.temp}
+	defer copies.remove()
+	err := r.bare.stream(ctx, nil, func(output *bufio.Reader) error {
+		if d.output = output; !d.readFiles() || !d.readCounts() {
+			return unexpectedOutput("diff-tree")
+		}
+		if err := r.sift(ctx, fromTree, &d, &copies); err != nil {
+			return err
+		}
+		if !d.readPatches() {
+			return unexpectedOutput("diff-tree")
+		}
+		return nil
+	}, "diff-tree", "-r", "-z", "-M", "--raw", "--numstat", "-p", "--ignore-submodules=none", fromTree, toTree)
+	if err == nil {
+		err = copies.compare(ctx, r.bare, &d)
+	}
 	if err != nil {
 		return Change{}, err
 	}
-	sortFiles(diff.Files)
-	return diff.Change, nil
+	if !d.TooLarge {
+		d.Largest, d.LargestBytes = "", 0
+	}
+	sortFiles(d.Files)
+	return d.Change, nil
 }
 
 // diffReader reads diff-tree's three lists, which share one order: the files,
@@ -32,18 +51,24 @@ func (r *Repository) Diff(ctx context.Context, fromTree, toTree string) (Change,
 type diffReader struct {
 	Change
 	output *bufio.Reader
-	// sections is how many patches each file has: a change of type has two.
-	sections []int
-	room     int
+	// pairs has an item for each of Files.
+	pairs []pair
+	room  int
 }
 
-func (d *diffReader) read(output *bufio.Reader) error {
-	d.output = output
-	if !d.readFiles() || !d.readCounts() || !d.readPatches() {
-		return unexpectedOutput("diff-tree")
-	}
-	return nil
+// pair is a file before and after the change.
+type pair struct {
+	modes, ids [2]string
+	// sections is how many patches the file has: a change of type has two.
+	sections int
+	// copied says that the patch comes from readable copies, and not from diff-tree.
+	copied bool
+	// remark is added to the patch.
+	remark string
 }
+
+// has reports whether the file exists on a side: 0 is before, and 1 after.
+func (p pair) has(side int) bool { return p.modes[side] != "000000" }
 
 func (d *diffReader) field() string {
 	field, _ := d.output.ReadString(0)
@@ -68,7 +93,8 @@ func (d *diffReader) readFiles() bool {
 		case "T":
 			file.Status, sections = Modified, 2
 		}
-		d.Files, d.sections = append(d.Files, file), append(d.sections, sections)
+		d.Files = append(d.Files, file)
+		d.pairs = append(d.pairs, pair{modes: [2]string{entry[0][1:], entry[1]}, ids: [2]string(entry[2:4]), sections: sections})
 	}
 	return true
 }
@@ -94,42 +120,60 @@ func (d *diffReader) readCounts() bool {
 const patchHeader = "diff --git "
 
 func (d *diffReader) readPatches() bool {
-	for i := range d.Files {
-		var patch bytes.Buffer
-		for range d.sections[i] {
-			if !d.comesNext(patchHeader) || !d.readSection(&patch, d.Files[i].Omitted == "") {
+	for i, pair := range d.pairs {
+		patch := draft{}
+		wanted := d.Files[i].Omitted == "" && !pair.copied
+		if wanted {
+			patch.room = d.room
+		}
+		for range pair.sections {
+			if !d.comesNext(patchHeader) || !d.readSection(&patch) {
 				return false
 			}
-			if d.TooLarge {
-				return true
-			}
 		}
-		if isPointerPatch(patch.Bytes()) {
-			d.Files[i].Omitted = omittedPointer
-			continue
+		if patch.add([]byte(pair.remark)); wanted {
+			d.keep(&d.Files[i], &patch)
 		}
-		shown := escapeInvalid(patch.Bytes())
-		if d.room -= len(shown); d.room < 0 {
-			d.TooLarge = true
-			return true
-		}
-		d.Files[i].Patch = shown
 	}
 	_, err := d.output.Peek(1)
 	return errors.Is(err, io.EOF)
 }
 
+// draft is a patch that is measured to its end, but held only as far as there is room.
+type draft struct {
+	held       []byte
+	size, room int
+}
+
+func (p *draft) add(piece []byte) {
+	if p.size += len(piece); p.size <= p.room {
+		p.held = append(p.held, piece...)
+	}
+}
+
+// keep gives a file its patch, if the change has room for it.
+func (d *diffReader) keep(file *File, patch *draft) {
+	if patch.size == len(patch.held) && isPointerPatch(patch.held) {
+		file.Omitted = omittedPointer
+		return
+	}
+	shown := escapeInvalid(patch.held)
+	size := max(patch.size, len(shown))
+	if size > d.LargestBytes {
+		d.Largest, d.LargestBytes = file.Path, size
+	}
+	if size > d.room {
+		d.TooLarge, d.room = true, 0
+		return
+	}
+	file.Patch, d.room = shown, d.room-size
+}
+
 // readSection reads up to the next header, in pieces: a line may be of any length.
-func (d *diffReader) readSection(patch *bytes.Buffer, keep bool) bool {
+func (d *diffReader) readSection(patch *draft) bool {
 	for {
 		piece, err := d.output.ReadSlice('\n')
-		if keep {
-			patch.Write(piece)
-		}
-		switch {
-		case patch.Len() > d.room:
-			d.TooLarge = true
-			return true
+		switch patch.add(piece); {
 		case errors.Is(err, bufio.ErrBufferFull):
 		case err != nil:
 			return errors.Is(err, io.EOF)
@@ -141,13 +185,13 @@ func (d *diffReader) readSection(patch *bytes.Buffer, keep bool) bool {
 
 // escapeInvalid keeps different bytes different, which U+FFFD would not.
 func escapeInvalid(patch []byte) string {
-	if utf8.Valid(patch) {
+	if utf8.Valid(patch) && bytes.IndexByte(patch, 0) < 0 {
 		return string(patch)
 	}
 	var escaped strings.Builder
 	for len(patch) > 0 {
 		r, size := utf8.DecodeRune(patch)
-		if r == utf8.RuneError && size == 1 {
+		if r == 0 || r == utf8.RuneError && size == 1 {
 			fmt.Fprintf(&escaped, `\x%02x`, patch[0])
 		} else {
 			escaped.Write(patch[:size])

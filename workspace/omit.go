@@ -16,6 +16,12 @@ const (
 	omittedPointer = "LFS pointer"
 	omittedNested  = "nested repository"
 	omittedSpecial = "special file"
+
+	omittedGenerated = "generated"
+	omittedMinified  = "minified"
+	omittedOutputs   = "notebook outputs"
+	omittedSubmodule = "submodule"
+	trimmedSubmodule = "submodule's files"
 )
 
 // omission says why a file's patch is not shown, or "".
