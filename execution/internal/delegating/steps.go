@@ -144,6 +144,7 @@ func (f *flow) Review(ctx context.Context, round int, work delegate.Work, earlie
 	dismissed := f.Dismissed()
 	assessed := reviewing.Assess(ctx, f.Step, reviewing.Assignment{
 		Plan: f.reviewer, First: call.NewThread(f.labelOf(round, "review")), Dir: clean.Dir, Repository: f.repo.Repository, Tree: work.Tree,
+		Past:    workspace.Past{Base: f.state.Base(), Files: work.Change.Files},
 		Prompts: review.Prompts(review.Brief{Scope: "another agent's work", Change: work.Change, Task: f.allTasks(), Earlier: earlier, Dismissed: dismissed, Background: background}),
 	})
 	assessed.Opinions = reviewing.Identify(ctx, f.repo.Repository, work.Tree, assessed.Opinions, dismissed, earlier)

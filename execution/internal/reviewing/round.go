@@ -16,6 +16,7 @@ import (
 	"coagent8/models"
 	"coagent8/review"
 	"coagent8/sessions"
+	"coagent8/workspace"
 )
 
 // memory is what a session knows of its reviews.
@@ -142,8 +143,10 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 		outcome = &result.Result{Answer: Summarize(this.Opinions), Backend: r.plan.Traits.ID, Model: this.Model}
 		outcome.Notice("No model turn: these findings are from an earlier review of this very change. The checks ran again.")
 	} else {
+		_, tip := f.snapshot.Commits()
 		assessed := Assess(ctx, step, Assignment{
 			Plan: r.plan, First: step.OwnThread(""), Prompts: r.prompts, Dir: dir, Repository: f.repo.Repository, Tree: f.snapshot.Tree,
+			Past: workspace.Past{Base: f.snapshot.Base, Commit: tip, Files: f.snapshot.Change.Files},
 		})
 		this.Opinions, this.Model, outcome = assessed.Opinions, assessed.Result.Model, assessed.Result
 		// After a failover, the key names another backend than the one that read.
