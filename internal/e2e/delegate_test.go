@@ -35,7 +35,8 @@ func TestDelegateGoesThroughAFailedCheckAndAFinding(t *testing.T) {
 	equal(t, "checkout of the last round", turns[2].Dir, turns[0].Dir)
 	equal(t, "reviews", len(reviews), 2)
 	contains(t, reviews[1].Prompt, theTask, "-limit = 1\n+limit = 10\n")
-	lacks(t, reviews[1].Transcript, "draft", workerClaim, "+limit = 11")
+	lacks(t, reviews[1].Transcript, "draft", "+limit = 11")
+	hearsOnlyAsAClaim(t, reviews[1])
 
 	succeeds(t, host.Call("delegate", applyByTool(got.Handle())), "applied", "Changed: M app.txt")
 	equal(t, "app.txt", w.Read("app.txt"), "limit = 10\n")
@@ -162,7 +163,7 @@ func TestDelegateChoosesTheReviewer(t *testing.T) {
 		equal(t, "notes", got.Notes, []string{"no checks configured"})
 		equal(t, "reviewer", reviews[0].CLI, c.cli)
 		contains(t, reviews[0].Model, c.model)
-		lacks(t, reviews[0].Transcript, workerClaim)
+		hearsOnlyAsAClaim(t, reviews[0])
 	})
 }
 

@@ -91,3 +91,11 @@ func TestIgnoredRulesReachAWorkerAndItsReviewer(t *testing.T) {
 	t.Parallel()
 	worksByIgnoredRules(t, world.New(t, "claude"), "claude")
 }
+
+// hearsOnlyAsAClaim holds that a reviewer has the worker's words in their fence, and so
+// does not share its conversation.
+func hearsOnlyAsAClaim(t *testing.T, reviewer request) {
+	t.Helper()
+	contains(t, reviewer.Prompt, workerClaim+"\n</summary-")
+	equal(t, "copies of the worker's words", strings.Count(reviewer.Transcript, workerClaim), 1)
+}
