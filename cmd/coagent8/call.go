@@ -47,7 +47,7 @@ func timeoutFlag(command *cobra.Command, timeout *time.Duration) {
 // asToolArgument accepts a tool argument's own name for its flag.
 func asToolArgument(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	name = strings.ReplaceAll(name, "_", "-")
-	flagFor := map[string]string{"context-files": "context-file", "specific-questions": "specific-question", "checks": "check", "session-handle": "session"}
+	flagFor := map[string]string{"context-files": "context-file", "specific-questions": "specific-question", "checks": "check", "paths": "path", "session-handle": "session"}
 	return pflag.NormalizedName(cmp.Or(flagFor[name], name))
 }
 
@@ -75,9 +75,13 @@ func workspaceFlag(command *cobra.Command, path *string) {
 }
 
 // call runs one engine call with live progress, and shows its result.
-func (a *app) call(run func(execution.Caller) *result.Result) {
+func (a *app) call(run func(execution.Caller) *result.Result) { a.show(attend(run)) }
+
+// attend runs one engine call with live progress, and lets it ask the user.
+func attend(run func(execution.Caller) *result.Result) *result.Result {
 	status := startStatus()
-	outcome := run(execution.Caller{Progress: status.set, Ask: func(ctx context.Context, question execution.Question) execution.Answer {
+	defer status.close()
+	return run(execution.Caller{Progress: status.set, Ask: func(ctx context.Context, question execution.Question) execution.Answer {
 		user := findKeyboard()
 		if user == nil {
 			return execution.Unanswered
@@ -85,6 +89,4 @@ func (a *app) call(run func(execution.Caller) *result.Result) {
 		defer status.pause()()
 		return user.approve(ctx, question)
 	}})
-	status.close()
-	a.show(outcome)
 }

@@ -1,16 +1,20 @@
 package main
 
 import (
+	"errors"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"coagent8/cmd/coagent8/internal/annotate"
 	"coagent8/execution"
 	"coagent8/execution/result"
 )
 
 func (a *app) reviewCommand() *cobra.Command {
 	var request execution.ReviewRequest
+	var format annotate.Format
 	command := &cobra.Command{
 		Use:   "review [SCOPE]",
 		Short: "Have another agent review a change, and run the checks on it",
@@ -19,18 +23,32 @@ func (a *app) reviewCommand() *cobra.Command {
 			"Scopes:\n" +
 			"  uncommitted   staged, unstaged and untracked changes (the default)\n" +
 			"  staged        exactly the index\n" +
+			"  since[:REF]   all since the merge base with REF or the default branch, committed or not\n" +
 			"  commit:REV    one commit; also HEAD, HEAD~2 or a hash\n" +
 			"  A..B, A...B   a range\n" +
 			"  base:REF      what HEAD adds to REF; also a bare branch name",
 		Example: `  coagent8 review --check "go test ./..."
   coagent8 review staged --dry-run
+  coagent8 review since --path services/api
+  coagent8 review base:origin/main --format sarif > ../review.sarif
   coagent8 review base:main --instructions "Focus on the locking."`,
 		Args: cobra.MaximumNArgs(1),
-		Run: func(command *cobra.Command, args []string) {
+		RunE: func(command *cobra.Command, args []string) error {
 			request.Scope = strings.Join(args, "")
-			a.call(func(caller execution.Caller) *result.Result {
+			run := func(caller execution.Caller) *result.Result {
 				return a.engine.Review(command.Context(), caller, request)
-			})
+			}
+			switch {
+			case format == nil:
+				a.call(run)
+			case a.json:
+				return errors.New("give --format or --json, not both")
+			case request.DryRun:
+				return errors.New("a dry run has no verdict for --format to show; leave one of them out")
+			default:
+				a.showAs(format, attend(run))
+			}
+			return nil
 		},
 	}
 	a.commonFlags(command, &request.Common)
@@ -38,7 +56,23 @@ func (a *app) reviewCommand() *cobra.Command {
 	checkFlag(command, &request.CheckRequest)
 	command.Flags().StringVarP(&request.Instructions, "instructions", "i", "", "the change's intent, a focus, or a rebuttal of a finding")
 	command.Flags().BoolVar(&request.DryRun, "dry-run", false, "show files, checks, model and cost, and run nothing")
+	command.Flags().StringArrayVar(&request.Paths, "path", nil, "review only the files that match this Git `pathspec` (repeatable)")
+	formats := strings.Join(annotate.Names(), ", ")
+	command.Flags().Func("format", "print the result in a `form` for CI: "+formats, func(name string) error {
+		if format = annotate.Named(strings.ToLower(strings.TrimSpace(name))); format == nil {
+			return errors.New("give one of " + formats)
+		}
+		return nil
+	})
 	return command
+}
+
+// showAs is show in a format. That often goes to a file, so bad usage is also told plainly.
+func (a *app) showAs(format annotate.Format, outcome *result.Result) {
+	if a.exit = exitOf(outcome); a.exit == exitUsage {
+		a.print(os.Stderr, outcome.Text())
+	}
+	a.write(os.Stdout, format(outcome, version()))
 }
 
 func checkFlag(command *cobra.Command, request *execution.CheckRequest) {
