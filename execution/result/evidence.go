@@ -28,9 +28,11 @@ type Evidence struct {
 	// Applied says whether a delegation's patch is in the work tree.
 	Applied *bool `json:"applied,omitempty"`
 	// Reasons are the causes of a no. Notes qualify any verdict or outcome.
-	Reasons  []string       `json:"reasons,omitzero"`
-	Notes    []string       `json:"notes,omitempty"`
-	Snapshot string         `json:"snapshot,omitempty"`
+	Reasons  []string `json:"reasons,omitzero"`
+	Notes    []string `json:"notes,omitempty"`
+	Snapshot string   `json:"snapshot,omitempty"`
+	// LeftOut counts the changed files that a review's paths left out.
+	LeftOut  int            `json:"left_out,omitempty"`
 	Findings []review.Group `json:"findings,omitzero"`
 	// FollowUp is set in a review's later rounds.
 	FollowUp *review.Progress `json:"follow_up,omitempty"`

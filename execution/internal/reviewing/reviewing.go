@@ -176,6 +176,7 @@ func (f *flow) subject() checking.Subject {
 // describe adds what is true of the snapshot, whatever became of its review.
 func (f *flow) describe(outcome *result.Result) *result.Result {
 	outcome.Snapshot, outcome.Changed = f.snapshot.Label, f.snapshot.Change.Names()
+	outcome.LeftOut = f.snapshot.LeftOut
 	outcome.Warn(f.snapshot.Warnings...)
 	for _, notice := range f.snapshot.Notices {
 		outcome.Notice("%s", notice)
