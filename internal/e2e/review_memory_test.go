@@ -23,7 +23,7 @@ func TestReviewAfterAPartialRoundKeepsItsScopeAndFindings(t *testing.T) {
 func TestReviewFollowUpReadsAFileThatHasBecomeText(t *testing.T) {
 	t.Parallel()
 	w := changedWorld(t)
-	w.Write("run.ps1", "e\x00c\x00h\x00o\x00")
+	w.Write("run.ps1", "\x00\x01")
 	handle := decodeReport(t, exits(t, w.Run("review", "--json"), 0)).Handle
 	w.Write("run.ps1", "echo readable\n")
 	exits(t, w.Run("review", "--session", handle), 0)
