@@ -28,7 +28,7 @@ func reviewTool() *tool {
 			"After fixing, call again with session_handle.",
 		annotations: sdk.ToolAnnotations{},
 		properties: withCommon(execution.MaxTimeout, map[string]property{
-			"scope":        stringOf("uncommitted (default), staged, commit:REV, A..B, base:REF, since[:REF]"),
+			"scope":        stringOf("uncommitted (default), staged, commit:REV, A..B, base:REF, since, since:REF"),
 			"paths":        listOf("Git pathspecs"),
 			"instructions": stringOf("Intent, focus or a rebuttal"),
 			"checks":       listOf(checksDescription),

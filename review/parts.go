@@ -38,7 +38,7 @@ func CheckSize(change workspace.Change) error {
 		}
 	}
 	return contract.Errorf(contract.InputLimit, "The diff of these %s is over the limit of %d MiB; the largest is that of %s, with %d bytes. "+
-		"Review it a commit at a time, or narrow it with paths. Have Git ignore generated files, or first commit a .gitattributes that marks them linguist-generated.",
+		"Review it a commit at a time, narrow it with paths, or stage a part and use the scope staged. Have Git ignore generated files, or first commit a .gitattributes that marks them linguist-generated.",
 		text.Count(len(change.Files), "file"), MaxDiff>>20, workspace.Quote(largest), size)
 }
 

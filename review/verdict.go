@@ -130,8 +130,8 @@ func changeCauses(change workspace.Change) (reasons, notes []string) {
 // should have been read and was not.
 func Omissions(change workspace.Change) (omitted, unread []string) {
 	for _, file := range change.Files {
-		if file.Omitted != "" {
-			omitted = append(omitted, workspace.Quote(file.Path)+" ["+file.Omitted+"]")
+		if what := cmp.Or(file.Omitted, file.Trimmed); what != "" {
+			omitted = append(omitted, workspace.Quote(file.Path)+" ["+what+"]")
 		}
 	}
 	for _, gap := range change.Unread {

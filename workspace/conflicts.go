@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"coagent8/internal/proc"
 )
 
 const usualMarkerSize = 7
@@ -26,7 +24,7 @@ func (r *Repository) Conflicts(ctx context.Context, s *Snapshot) ([]string, erro
 			objects = append(objects, s.Base+":"+cmp.Or(file.OldPath, file.Path), s.Tree+":"+file.Path)
 		}
 	}
-	sizes, err := r.markerSizes(ctx, suspects)
+	sizes, err := r.markerSizes(ctx, s.Base, suspects)
 	if err != nil {
 		return nil, err
 	}
@@ -56,16 +54,16 @@ func mayGainMarkers(file File) bool {
 }
 
 // markerSizes reads the attribute by which a file that is meant to hold markers tells Git so.
-func (r *Repository) markerSizes(ctx context.Context, paths []string) (map[string]int, error) {
-	sizes := map[string]int{}
-	if len(paths) == 0 {
-		return sizes, nil
+func (r *Repository) markerSizes(ctx context.Context, base string, paths []string) (map[string]int, error) {
+	attribute := newBaseAttribute("conflict-marker-size", base, paths)
+	if err := r.bare.readObjects(ctx, attribute.objects, attribute.visit); err != nil {
+		return nil, err
 	}
-	listed, err := r.user.execute(ctx, proc.RunOptions{Stdin: nulTerminated(paths), MaxStdout: maxListing},
-		[]string{"check-attr", "-z", "--stdin", "conflict-marker-size"})
-	for entry := range slices.Chunk(strings.Split(listed, "\x00"), 3) { // path, attribute, value
-		if size, _ := strconv.Atoi(entry[len(entry)-1]); len(entry) == 3 && size > 0 {
-			sizes[entry[0]] = size
+	values, err := attribute.values(ctx, r, paths)
+	sizes := map[string]int{}
+	for name, value := range values {
+		if size, _ := strconv.Atoi(value); size > 0 {
+			sizes[name] = size
 		}
 	}
 	return sizes, err

@@ -12,14 +12,15 @@ const markers = `<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> topic\n`
 func TestConflicts(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ script, scope, want string }{
-		"unmerged":              {conflicted, "", "b.txt"},
-		"unmerged, no markers":  {conflicted + "git show HEAD:b.txt >b.txt", "since:topic", "b.txt"},
-		"added":                 {conflicted + "git add .", "staged", "b.txt"},
-		"committed":             {conflicted + "git commit -qam merge", "HEAD", "b.txt"},
-		"resolved":              {conflicted + "echo both >b.txt; git add .", "", ""},
-		"in a lock file":        {"printf '" + markers + "' >go.sum", "", "go.sum"},
-		"there before":          {"printf '" + markers + "' >old; " + firstCommit + "printf 'x\n' | cat - old >new; rm old", "", ""},
-		"declared as a fixture": {"printf '" + markers + "' | tee fixture >code; echo 'fixture conflict-marker-size=32' >.gitattributes", "", "code"},
+		"unmerged":               {conflicted, "", "b.txt"},
+		"unmerged, no markers":   {conflicted + "git show HEAD:b.txt >b.txt", "since:topic", "b.txt"},
+		"added":                  {conflicted + "git add .", "staged", "b.txt"},
+		"committed":              {conflicted + "git commit -qam merge", "HEAD", "b.txt"},
+		"resolved":               {conflicted + "echo both >b.txt; git add .", "", ""},
+		"in a lock file":         {"printf '" + markers + "' >go.sum", "", "go.sum"},
+		"there before":           {"printf '" + markers + "' >old; " + firstCommit + "printf 'x\n' | cat - old >new; rm old", "", ""},
+		"declared as a fixture":  {"echo 'fixture conflict-marker-size=32' >.gitattributes; " + firstCommit + "printf '" + markers + "' | tee fixture >code", "", "code"},
+		"declared by the change": {"echo '* conflict-marker-size=32' >.gitattributes; printf '" + markers + "' >code", "", "code"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -6,32 +6,29 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"coagent8/internal/proc"
 	"coagent8/internal/text"
+	"coagent8/security"
 	"coagent8/workspace/internal/source"
 )
 
 const (
 	generatedAttribute = "linguist-generated"
-	maxAttributes      = 4 << 20
 	maxSubmoduleLog    = 50
 )
 
 // sift tells source from the rest, where a name and Git's own guess do not settle it.
 // An ordinary change costs one process.
 func (r *Repository) sift(ctx context.Context, base string, d *diffReader, copies *readableCopies) error {
-	attributes := attributeFiles(d.Files)
-	var names []string
-	for _, name := range attributes {
-		names = append(names, base+":"+name)
+	var paths []string
+	for _, file := range d.Files {
+		paths = append(paths, file.Path, cmp.Or(file.OldPath, file.Path))
 	}
+	generated := newBaseAttribute(generatedAttribute, base, paths)
+	attributes, names := generated.objects, slices.Clone(generated.objects)
 	var blobs [][2]int // a file, and a side
 	for i, file := range d.Files {
 		if slices.Contains(d.pairs[i].modes[:], gitlinkMode) {
@@ -44,17 +41,13 @@ func (r *Repository) sift(ctx context.Context, base string, d *diffReader, copie
 			}
 		}
 	}
-	var index []string
-	var marks bool
 	var sides [2]source.Content
 	err := r.bare.readObjects(ctx, names, func(n int, id, kind string, content io.Reader) (err error) {
 		if kind != "blob" {
 			return nil
 		}
 		if n < len(attributes) {
-			rules, err := io.ReadAll(io.LimitReader(content, maxAttributes))
-			index, marks = append(index, "100644 "+id+"\t"+attributes[n]), marks || bytes.Contains(rules, []byte(generatedAttribute))
-			return err
+			return generated.visit(n, id, kind, content)
 		}
 		i, side := blobs[n-len(attributes)][0], blobs[n-len(attributes)][1]
 		name := [2]string{cmp.Or(d.Files[i].OldPath, d.Files[i].Path), d.Files[i].Path}[side]
@@ -63,10 +56,18 @@ func (r *Repository) sift(ctx context.Context, base string, d *diffReader, copie
 		}
 		return err
 	})
-	if err != nil || !marks {
+	if err != nil {
 		return err
 	}
-	return r.omitGenerated(ctx, index, d.Files)
+	values, err := generated.values(ctx, r, paths)
+	marked := func(name string) bool { return values[name] == "set" || values[name] == "true" }
+	for i, file := range d.Files {
+		// Both names count, or a rename would hide source.
+		if file.Omitted == "" && marked(file.Path) && marked(cmp.Or(file.OldPath, file.Path)) {
+			d.Files[i].Omitted, d.Files[i].Trimmed = omittedGenerated, ""
+		}
+	}
+	return err
 }
 
 // judge leaves a file out, or has it compared by copies, or leaves it to diff-tree.
@@ -76,7 +77,7 @@ func (d *diffReader) judge(i int, sides [2]source.Content, copies *readableCopie
 	switch last := cmp.Or(after.Kind, before.Kind); {
 	case last == source.Binary:
 	// Source that becomes minified is still read, or one long line would hide it.
-	case last == source.Minified && cmp.Or(before.Kind, last) == last:
+	case last == source.Minified && (before.Kind == last || before.Kind == "" && source.IsBundle(file.Path, after)):
 		file.Omitted = omittedMinified
 	case last == source.Notebook && bytes.Equal(before.Text, after.Text) && before.Outputs != after.Outputs &&
 		file.Status == Modified && pair.modes[0] == pair.modes[1]:
@@ -87,55 +88,6 @@ func (d *diffReader) judge(i int, sides [2]source.Content, copies *readableCopie
 			file.Trimmed = omittedOutputs
 		}
 		return copies.add(i, before.Text, after.Text)
-	}
-	return nil
-}
-
-// attributeFiles lists every .gitattributes that could apply to files.
-func attributeFiles(files []File) []string {
-	names := map[string]bool{}
-	for _, file := range files {
-		for _, name := range []string{file.Path, cmp.Or(file.OldPath, file.Path)} {
-			for _, ok := treePath(name); ok && name != "."; {
-				name = path.Dir(name)
-				names[path.Join(name, ".gitattributes")] = true
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(names))
-}
-
-// omitGenerated asks Git through an index that holds only the given attribute files,
-// since `check-attr --source` needs Git 2.40.
-func (r *Repository) omitGenerated(ctx context.Context, entries []string, files []File) error {
-	folder, err := os.MkdirTemp(r.temp, "index-")
-	if err != nil {
-		return err
-	}
-	index := r.bare.with("GIT_INDEX_FILE", filepath.Join(folder, "index"))
-	defer discardIndex(index)
-	if _, err := index.execute(ctx, proc.RunOptions{Stdin: nulTerminated(entries)}, []string{"update-index", "-z", "--index-info"}); err != nil {
-		return err
-	}
-	var paths []string
-	for _, file := range files {
-		paths = append(paths, file.Path, cmp.Or(file.OldPath, file.Path))
-	}
-	output, err := index.execute(ctx, proc.RunOptions{Stdin: nulTerminated(paths), MaxStdout: maxListing},
-		[]string{"check-attr", "--cached", "-z", "--stdin", generatedAttribute})
-	if err != nil {
-		return err
-	}
-	fields := strings.Split(output, "\x00") // path, attribute, value
-	if len(fields) != 3*len(paths)+1 {
-		return unexpectedOutput("check-attr")
-	}
-	marked := func(n int) bool { return fields[3*n+2] == "set" || fields[3*n+2] == "true" }
-	for i := range files {
-		// Both names count, or a rename would hide source.
-		if files[i].Omitted == "" && marked(2*i) && marked(2*i+1) {
-			files[i].Omitted, files[i].Trimmed = omittedGenerated, ""
-		}
 	}
 	return nil
 }
@@ -166,6 +118,6 @@ func (r *Repository) describeSubmodule(ctx context.Context, file *File, pair *pa
 		if n == maxSubmoduleLog {
 			commit = "and more"
 		}
-		pair.remark += "  " + text.Clip(commit, 200) + "\n"
+		pair.remark += "  " + text.Clip(security.Clean(commit), 200) + "\n"
 	}
 }

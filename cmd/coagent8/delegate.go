@@ -77,7 +77,7 @@ func (nonEmpty) Type() string { return "string" }
 
 func (n nonEmpty) Set(value string) error {
 	if *n.value = value; value == "" {
-		return errors.New("it must not be empty")
+		return errors.New("give a name or handle")
 	}
 	return nil
 }

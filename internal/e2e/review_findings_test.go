@@ -98,6 +98,13 @@ func TestADismissalNeedsNoTurnAndHoldsInEveryWorktree(t *testing.T) {
 	equal(t, "id", reviews(t, w, 1).Findings[0].ID, id)
 	modelCalls(t, w, 1)
 
+	// A reviewer that was told of it may leave it out, and that READY must not outlast the dismissal.
+	exits(t, w.Run("dismiss", id, "--reason", "Wanted."), 0)
+	say(w, reply{Text: readyAnswer}, reply{Text: blockedBy(findingAt(1, "It is too high."))})
+	reviews(t, w, 0, "--instructions", "Again.")
+	exits(t, w.Run("dismiss", "--undo", id), 0)
+	reviews(t, w, 1, "--instructions", "Again.")
+
 	w.Setenv("COAGENT8_NESTED_TURN", "1")
 	exits(t, w.Run("dismiss", id, "--reason", "r"), 3, "Only the user")
 }

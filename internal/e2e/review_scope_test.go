@@ -26,6 +26,7 @@ func TestReviewOfAFixOutsideTheScopeStartsNoTurn(t *testing.T) {
 		handle := succeeds(t, host.Call("review", args{"scope": scope}.String()), "1 P2 finding").Handle()
 
 		w.Write("coverage.out", "no fix\n")
+		w.Write("draft.txt", "other work goes on\n")
 		succeeds(t, host.Call("review", args{"session_handle": handle, "instructions": "Eleven is what we want."}.String()), "1 P2 finding")
 		modelCalls(t, w, 2)
 
@@ -45,10 +46,13 @@ func TestReviewOfAFixOutsideTheScopeStartsNoTurn(t *testing.T) {
 func TestReviewSaysWhichScopeSeesACommittedFix(t *testing.T) {
 	t.Parallel()
 	w := changedWorld(t)
+	say(w, reply{Text: answerWithFinding("P2", "app.txt", 1)})
 	host := w.MCP(world.MCPOptions{})
 	handle := succeeds(t, host.Call("review", `{}`)).Handle()
 	commitFile(w, "app.txt", "limit = 10\n")
 	succeeds(t, host.Call("review", args{"session_handle": handle}.String()), "BLOCKED (nothing to review)", "The scope since:"+w.Git("rev-parse", "HEAD^")[:12])
+	w.Write("stray.txt", "no fix\n")
+	fails(t, host.Call("review", args{"session_handle": handle}.String()), "INPUT_LIMIT", "The scope since:")
 	modelCalls(t, w, 1)
 }
 

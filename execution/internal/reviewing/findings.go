@@ -69,3 +69,21 @@ func (f *flow) progress(opinions []review.Opinion) *review.Progress {
 	}
 	return review.Compare(earlier, opinions)
 }
+
+func hasID(findings []review.Finding, id string) bool {
+	return slices.ContainsFunc(findings, func(finding review.Finding) bool { return finding.ID == id })
+}
+
+func excused(dismissed []review.Finding, change workspace.Change, opinions []review.Opinion) (ids []string) {
+	for _, accepted := range dismissed {
+		if !hasID(review.Merge(opinions), accepted.ID) && slices.ContainsFunc(change.Files, func(file workspace.File) bool { return file.Path == accepted.File }) {
+			ids = append(ids, accepted.ID)
+		}
+	}
+	return ids
+}
+
+// undone says that a round rests on a dismissal which the user has taken back.
+func (r wholeRound) undone(dismissed []review.Finding) bool {
+	return slices.ContainsFunc(r.Excused, func(id string) bool { return !hasID(dismissed, id) })
+}

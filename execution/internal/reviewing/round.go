@@ -47,6 +47,8 @@ type wholeRound struct {
 	Paths    narrowing        `json:"paths,omitzero"`
 	Model    string           `json:"model"`
 	Opinions []review.Opinion `json:"opinions"`
+	// Excused are the ids of dismissed findings that the reviewer was told of, and left out.
+	Excused []string `json:"excused,omitempty"`
 	// Fresh is false for a follow-up, which may have heard rebuttals, and so cannot
 	// stand in for another session's review.
 	Fresh bool `json:"fresh"`
@@ -106,6 +108,9 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 			last = other
 		}
 	}
+	if last != nil && last.undone(r.dismissed) {
+		last = nil
+	}
 	if last != nil && last.Key == r.key {
 		r.repeat = last
 		return r, nil
@@ -156,6 +161,9 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 	keeping, stop := contract.WithGrace(ctx, f.Grace.Observe())
 	defer stop()
 	this.Opinions = Identify(keeping, f.repo.Repository, f.snapshot.Tree, this.Opinions, r.dismissed, r.earlier)
+	if r.repeat == nil {
+		this.Excused = excused(r.dismissed, f.snapshot.Change, this.Opinions)
+	}
 
 	known := f.withTerms(memoryOf(*record))
 	if outcome.Error == nil {

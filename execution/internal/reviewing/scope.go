@@ -72,20 +72,30 @@ func (f *flow) lookOutside(ctx context.Context, known memory) error {
 	// This only spares a turn, so a file that Git cannot read, or an object that it has
 	// pruned, is no reason to fail.
 	f.present, _ = f.repo.Present(ctx, snapshot)
-	if start, tip := snapshot.Commits(); len(snapshot.Change.Files) == 0 && start == tip && known.Start != "" && known.Start != start {
-		snapshot.Notices = append(snapshot.Notices, fmt.Sprintf("What was committed since the round before is outside the scope %s. The scope since:%.12s would see it.", snapshot.Scope, known.Start))
+	same, open := f.roundBefore()
+	cited := func(file workspace.File) bool {
+		return slices.ContainsFunc(open, func(finding review.Finding) bool { return finding.File == file.Path })
+	}
+	if start, tip := snapshot.Commits(); start == tip && known.Start != "" && known.Start != start {
+		committed := fmt.Sprintf("What was committed since the round before is outside the scope %s. The scope since:%.12s would see it.", snapshot.Scope, known.Start)
+		if files := snapshot.Change.Files; len(files) > 0 && len(open) > 0 && !slices.ContainsFunc(files, cited) {
+			return contract.BadArgument("No turn was started: the change has no file of an open finding. %s For other work, start a new review.", committed)
+		}
+		snapshot.Notices = append(snapshot.Notices, committed)
 		return nil
 	}
 	edits, matched, _ := f.repo.EditsOutside(ctx, snapshot, known.Present, f.present, f.paths.Folder, f.paths.Specs)
-	same, open := f.roundBefore()
 	var unseen, beyondPaths []string
+	fixed := false
 	for _, edit := range edits {
-		cited := slices.ContainsFunc(open, func(finding review.Finding) bool { return finding.File == edit.Path })
+		inChange := slices.ContainsFunc(snapshot.Change.Files, func(file workspace.File) bool { return file.Path == edit.Path })
+		fixed = fixed || cited(edit) || inChange && len(open) > 0
 		switch {
-		case cited && !matched[edit.Path]:
-			beyondPaths = append(beyondPaths, edit.Path)
-		case cited || matched[edit.Path] && mayBeFix(edit, snapshot.Change):
+		case !cited(edit) && !mayBeFix(edit, snapshot.Change):
+		case matched[edit.Path]:
 			unseen = append(unseen, edit.Path)
+		case cited(edit) || same && len(open) > 0:
+			beyondPaths = append(beyondPaths, edit.Path)
 		}
 	}
 	var outside string
@@ -97,7 +107,8 @@ func (f *flow) lookOutside(ctx context.Context, known memory) error {
 	default:
 		return nil
 	}
-	if same {
+	// Work on other files must not stand in the way of a rebuttal.
+	if same && fixed {
 		return contract.BadArgument("No turn was started: the reviewer would see the same change again. %s If they are no fix, start a new review.", outside)
 	}
 	f.Warn(outside)
@@ -113,7 +124,7 @@ func (f *flow) roundBefore() (same bool, open []review.Finding) {
 			open = append(open, known.Open...)
 		}
 	}
-	return same, open
+	return same, slices.DeleteFunc(marked(open, f.Dismissed()), func(finding review.Finding) bool { return finding.Dismissed != "" })
 }
 
 // mayBeFix takes a new file of a kind that the change does not have for a check's output or a report.

@@ -33,6 +33,8 @@ const (
 	longLine = 500
 	// minBundle is the size below which a file costs too little to leave out on a guess.
 	minBundle = 4 << 10
+	// small is the size up to which a new or odd file that is named as source is read, whatever it looks like.
+	small = 64 << 10
 )
 
 // Content is one version of a file.
@@ -87,19 +89,21 @@ func Read(name string, content io.Reader) (Content, error) {
 
 // decode judges data that Git calls binary.
 func decode(name string, data []byte) Content {
+	// A video stream shares TypeScript's extension.
+	video := hasExtension(name, "ts") && data[0] == 'G' && len(data) >= headSize
+	named := hasExtension(name, written) && !video || bytes.HasPrefix(data, []byte("#!"))
 	// A tool that knows no UTF-16 may have added a line break of one byte.
 	even := data[:len(data)&^1]
 	if decoded := jsonc.FromUTF16(even); decoded != string(even) {
 		body, marked := strings.CutPrefix(decoded, "\ufeff")
 		// Nearly any bytes decode to something, so with no mark it has to be mostly ASCII.
-		if c := count([]byte(body)); (marked || c.ascii > 1 && 4*c.ascii >= 3*c.all) && c.isText() {
+		if c := count([]byte(body)); marked && named || (marked || c.ascii > 1 && 4*c.ascii >= 3*c.all) && c.isText() {
 			return Content{Kind: UTF16, Text: append([]byte(body), data[len(even):]...)}
 		}
 	}
 	c := count(data)
 	// In what is named as source, no number of NULs hides the text beside them.
-	named := hasExtension(name, written) || bytes.HasPrefix(data, []byte("#!"))
-	if named && 10*c.odd <= c.all-c.nul || c.isText() {
+	if named && (len(data) <= small || 10*c.odd <= c.all-c.nul) || c.isText() {
 		return Content{Kind: WithNUL, Text: data}
 	}
 	return Content{Kind: Binary}
@@ -136,10 +140,20 @@ func isMinified(name string, data []byte) bool {
 			}
 		}
 	}
-	if hasExtension(name, "map") || hasExtension(strings.TrimSuffix(name, path.Ext(name)), "min") {
+	if namedAsMinified(name) {
 		return 2*long > len(data)
 	}
 	return long >= minBundle && 10*long >= 9*len(data) && 50*punctuation >= long
+}
+
+func namedAsMinified(name string) bool {
+	return hasExtension(name, "map") || hasExtension(strings.TrimSuffix(name, path.Ext(name)), "min")
+}
+
+// IsBundle says whether a new file that looks minified may go unread. One long line is
+// too easy a way to hide a small one.
+func IsBundle(name string, content Content) bool {
+	return namedAsMinified(name) || len(content.Text) > small
 }
 
 // Remark tells the reader of a diff how it differs from the file.

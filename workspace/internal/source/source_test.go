@@ -21,6 +21,8 @@ func TestRead(t *testing.T) {
 		{"a.js", "a\x00b", WithNUL, "a\x00b"},
 		{"a.js", "/*" + strings.Repeat("\x00", 9000) + "*/run()", WithNUL, "run()"},
 		{"Makefile", "\x00" + prose, WithNUL, prose},
+		{"a.js", "run() // \x00" + strings.Repeat("\x01", 10), WithNUL, "run()"},
+		{"a.ps1", "\xff\xfeh\x00\x01\x00", UTF16, "h"},
 		{"a.png", "\x00\x01", Binary, ""},
 		{"a.img", strings.Repeat("\x00", 9000), Binary, ""},
 		{"a.ts", "G\x00" + string(noise), Binary, ""},
