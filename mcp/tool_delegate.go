@@ -15,6 +15,7 @@ type delegateArguments struct {
 	Task       string   `json:"task"`
 	From       string   `json:"from"`
 	Scope      []string `json:"scope"`
+	Protect    []string `json:"protect"`
 	Checks     []string `json:"checks"`
 	Reviewer   string   `json:"reviewer"`
 	MaxRounds  *float64 `json:"max_rounds"`
@@ -32,6 +33,7 @@ func delegateTool() *tool {
 			"task":         stringOf("Self-contained, with what done means. None: update and recheck the session's patch"),
 			"from":         stringOf("A handle to start from. A review's needs no task"),
 			"scope":        listOf("Paths it may change"),
+			"protect":      listOf("Patterns it may not"),
 			"checks":       listOf(checksDescription),
 			"reviewer":     stringOf("auto, none or backend[:model]"),
 			"max_rounds":   integerIn(0, execution.MaxRounds),
@@ -41,7 +43,7 @@ func delegateTool() *tool {
 		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a delegateArguments) *result.Result {
 			request := execution.DelegateRequest{
 				Common: a.common(), CheckRequest: execution.CheckRequest{Checks: a.Checks},
-				Task: a.Task, From: a.From, Scope: a.Scope, Reviewer: a.Reviewer, MaxCostUSD: a.MaxCostUSD, Apply: a.Apply,
+				Task: a.Task, From: a.From, Scope: a.Scope, Protect: a.Protect, Reviewer: a.Reviewer, MaxCostUSD: a.MaxCostUSD, Apply: a.Apply,
 			}
 			if a.MaxRounds != nil {
 				request.MaxRounds = new(int(*a.MaxRounds))

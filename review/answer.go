@@ -3,11 +3,13 @@
 package review
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"coagent8/internal/schema"
 	"coagent8/internal/text"
@@ -20,7 +22,8 @@ import (
 //go:embed answer.schema.json
 var answerSchema []byte
 
-var validator = schema.New(answerSchema)
+// An answer that lacks what Asks adds is valid, so that costs no repair turn.
+var validator = sync.OnceValue(func() *schema.Schema { return schema.New(Asks{Originals: true, Suspicions: true}.schema(false)) })
 
 // Schema describes the reviewer's answer.
 func Schema() json.RawMessage { return answerSchema }
@@ -31,6 +34,9 @@ type Assessment struct {
 	Verdict  string    `json:"verdict"`
 	Summary  string    `json:"summary"`
 	Findings []Finding `json:"findings"`
+	// Originals and Suspicions answer the Asks of those names.
+	Originals  string    `json:"originals,omitempty"`
+	Suspicions []Finding `json:"suspicions,omitempty"`
 }
 
 // Complete reports whether the reviewer says that it read everything.
@@ -40,7 +46,7 @@ func (a Assessment) Complete() bool { return a.Coverage == "COMPLETE" }
 func Parse(answer string) (Assessment, error) {
 	// A model may repeat the form that it was shown, which is no second answer.
 	form := answerFormat[strings.IndexByte(answerFormat, '{') : strings.LastIndexByte(answerFormat, '}')+1]
-	object, err := validator.Find(strings.ReplaceAll(answer, form, ""))
+	object, err := validator().Find(strings.ReplaceAll(answer, form, ""))
 	if err != nil {
 		return Assessment{}, errors.New(text.Clip(security.Clean(err.Error()), 1000))
 	}
@@ -49,17 +55,24 @@ func Parse(answer string) (Assessment, error) {
 		return Assessment{}, errors.New("a line is not a plain whole number")
 	}
 	parsed.Summary = clean(parsed.Summary)
-	for i := range parsed.Findings {
-		f := &parsed.Findings[i]
-		f.File, f.Problem, f.Evidence, f.Fix = clean(f.File), clean(f.Problem), clean(f.Evidence), clean(f.Fix)
-		if f.Line = max(f.Line, 0); f.Problem == "" {
-			return Assessment{}, fmt.Errorf("findings[%d].problem: must not be empty", i)
-		}
+	if err := cmp.Or(cleanFindings("findings", parsed.Findings), cleanFindings("suspicions", parsed.Suspicions)); err != nil {
+		return Assessment{}, err
 	}
 	if parsed.Summary == "" {
 		return Assessment{}, errors.New("summary: must not be empty")
 	}
 	return parsed, nil
+}
+
+func cleanFindings(member string, findings []Finding) error {
+	for i := range findings {
+		f := &findings[i]
+		f.File, f.Problem, f.Evidence, f.Fix = clean(f.File), clean(f.Problem), clean(f.Evidence), clean(f.Fix)
+		if f.Line = max(f.Line, 0); f.Problem == "" {
+			return fmt.Errorf("%s[%d].problem: must not be empty", member, i)
+		}
+	}
+	return nil
 }
 
 func clean(untrusted string) string { return strings.TrimSpace(security.Clean(untrusted)) }

@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -12,7 +11,6 @@ import (
 	"sync"
 
 	"coagent8/internal/contract"
-	"coagent8/internal/proc"
 	"coagent8/internal/text"
 )
 
@@ -114,29 +112,4 @@ func (r *Repository) keepOnly(ctx context.Context, s *Snapshot, kept map[string]
 	s.Change, err = r.Diff(ctx, s.Base, s.Narrowed)
 	s.left.addTo(&s.Change)
 	return err
-}
-
-// editTree sets entries, each as "MODE ID\tPATH". The mode 0 removes one.
-func (r *Repository) editTree(ctx context.Context, tree string, entries []string) (string, error) {
-	if len(entries) == 0 {
-		return tree, nil
-	}
-	folder, err := os.MkdirTemp(r.temp, "index-")
-	if err != nil {
-		return "", err
-	}
-	// Nothing is checked out of this index, and a path that it refused would go unread.
-	index := r.bare.with("GIT_INDEX_FILE", filepath.Join(folder, "index")).configured("core.protectNTFS=false", "core.protectHFS=false")
-	defer discardIndex(index)
-	if _, err := index.run(ctx, "read-tree", tree); err != nil {
-		return "", err
-	}
-	output, err := index.capture(ctx, proc.RunOptions{Stdin: nulTerminated(entries)}, []string{"update-index", "-z", "--index-info"})
-	if err != nil {
-		return "", err
-	}
-	if strings.Contains(output.Stderr, "Ignoring path") {
-		return "", &gitFailure{command: "update-index", stderr: output.Stderr}
-	}
-	return index.line(ctx, "write-tree", "--missing-ok")
 }

@@ -221,10 +221,14 @@ func (g git) setEntries(ctx context.Context, files listing) error {
 	if len(files) == 0 {
 		return nil
 	}
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		lines = append(lines, files[name].mode+" "+files[name].id+"\t"+name)
-	}
-	_, err := g.execute(ctx, proc.RunOptions{Stdin: nulTerminated(lines)}, []string{"update-index", "--add", "--replace", "-z", "--index-info"})
+	_, err := g.execute(ctx, proc.RunOptions{Stdin: nulTerminated(files.entries())}, []string{"update-index", "--add", "--replace", "-z", "--index-info"})
 	return err
+}
+
+// entries are as `update-index --index-info` reads them.
+func (l listing) entries() (lines []string) {
+	for _, name := range slices.Sorted(maps.Keys(l)) {
+		lines = append(lines, l[name].mode+" "+l[name].id+"\t"+name)
+	}
+	return lines
 }

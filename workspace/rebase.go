@@ -4,13 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Rebase carries the change from base to tree over to the tree onto, merging as
@@ -33,24 +29,12 @@ func (r *Repository) Rebase(ctx context.Context, base, tree, onto string) (merge
 		if kept[name] && name == undisplaced(name) {
 			continue
 		}
-		dropped[name] = stored{"0", strings.Repeat("0", len(tree))}
+		dropped[name] = r.noEntry()
 		if patched != (stored{}) {
 			taken[undisplaced(name)] = patched
 		}
 	}
-	folder, err := os.MkdirTemp(r.temp, "index-")
-	if err != nil {
-		return "", nil, err
-	}
-	index := r.bare.with("GIT_INDEX_FILE", filepath.Join(folder, "index"))
-	defer discardIndex(index)
-	if _, err := index.run(ctx, "read-tree", result.tree); err != nil {
-		return "", nil, err
-	}
-	if err := errors.Join(index.setEntries(ctx, dropped), index.setEntries(ctx, taken)); err != nil {
-		return "", nil, err
-	}
-	merged, err = index.line(ctx, "write-tree")
+	merged, err = r.editTree(ctx, result.tree, append(dropped.entries(), taken.entries()...))
 	return merged, result.paths(), err
 }
 

@@ -46,6 +46,7 @@ func (a *app) delegateCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringArrayVar(&request.Scope, "scope", nil, "a file or folder (`path`) that may change (repeatable; default: all)")
 	flags.Var(nonEmpty{&request.From}, "from", "start from the session with this `handle`; with a review's and no task, fix its findings")
+	flags.StringArrayVar(&request.Protect, "protect", nil, "a path or `pattern` that may not change, such as '*_test.go' (repeatable)")
 	flags.StringVar(&request.Reviewer, "reviewer", "", "auto (default), none, or backend[:model]")
 	flags.IntVar(request.MaxRounds, "max-rounds", execution.DefaultRounds, "the most fix rounds, from 0 to 5")
 	dollarsFlag(command, &request.MaxCostUSD, "max-cost-usd", "start no further turn once list prices reach this many `USD`")

@@ -10,6 +10,7 @@ import (
 
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/internal/project"
 	"coagent8/internal/text"
 	"coagent8/review"
 	"coagent8/workspace"
@@ -29,6 +30,7 @@ const (
 	Stalled       Outcome = "stalled"
 	BudgetSpent   Outcome = "budget_spent"
 	Failed        Outcome = "failed"
+	GaveUp        Outcome = "gave_up"
 )
 
 // ErrBudget is what a step returns instead of a turn that max_cost_usd forbids.
@@ -60,6 +62,8 @@ type Order struct {
 	// Prompt is the worker's first. Without one, the first round judges what is there.
 	Prompt string
 	Scope  Scope
+	// Protect is what may not change, even within Scope.
+	Protect project.Patterns
 	// Base and Passed are the trees that need no judging. Start is the one that the
 	// call before left.
 	Base, Passed, Start string
@@ -76,6 +80,7 @@ type Report struct {
 	Work      Work
 	Checks    []checks.Result
 	Opinions  []review.Opinion
+	Tests     []result.Tests
 	// Err is the cause of Failed.
 	Err error
 	// feedback is for the worker. It is empty if another round could not help.
@@ -97,10 +102,13 @@ func Run(ctx context.Context, steps Steps, order Order) Report {
 		}
 		work, err := steps.Record(ctx)
 		if err != nil {
+			if errors.As(worked, new(*GaveUpError)) {
+				worked = nil
+			}
 			return Report{FixRounds: round}.stop(cmp.Or(worked, err))
 		}
 		before, seen := judged[work.Tree]
-		report = Report{FixRounds: round, Work: work, Checks: before.Checks, Opinions: before.Opinions}
+		report = Report{FixRounds: round, Work: work, Checks: before.Checks, Opinions: before.Opinions, Tests: before.Tests}
 		switch idle := (work.Tree == order.Base || work.Tree == order.Passed) && len(work.Change.Unread) == 0; {
 		case worked != nil:
 			return report.stop(worked)
@@ -145,6 +153,10 @@ func judge(ctx context.Context, steps Steps, order Order, report Report, earlier
 		report.feedback = scopeFeedback(order.Scope, outside)
 		return report.end(OutOfScope, "outside the scope: "+text.List(outside, 10))
 	}
+	if touched := protected(order.Protect, change); len(touched) > 0 {
+		report.feedback = protectFeedback(touched)
+		return report.end(OutOfScope, "protected: "+text.List(touched, 10))
+	}
 	if _, unread := review.Omissions(change); len(unread) > 0 {
 		report.feedback = unreadFeedback(unread)
 		return report.end(OutOfScope, "no patch can carry "+text.List(unread, 10))
@@ -158,21 +170,31 @@ func judge(ctx context.Context, steps Steps, order Order, report Report, earlier
 		report.feedback = checkFeedback(report.Checks)
 		return report.end(ChecksFailed, failures...)
 	}
+	return judgeTestsAndReview(ctx, steps, order, report, earlier)
+}
 
+func judgeReview(ctx context.Context, steps Steps, order Order, report Report, earlier []review.Finding) Report {
 	if !order.Reviewed {
 		return report.end(Passed)
 	}
+	change := report.Work.Change
 	if review.CheckSize(change) != nil {
 		return report.end(ReviewBlocked, "the change is too large to review")
 	}
 	if review.Reviewable(change) {
+		var err error
 		if report.Opinions, err = steps.Review(ctx, report.FixRounds, report.Work, earlier); err != nil {
 			return report.stop(err)
 		}
 	}
-	if decision := review.Decide(review.Evidence{Change: change, Opinions: report.Opinions}); decision.Verdict != review.Ready {
-		report.feedback = findingFeedback(review.Merge(report.Opinions))
-		return report.end(ReviewBlocked, decision.Reasons...)
+	reasons := review.Decide(review.Evidence{Change: change, Opinions: report.Opinions}).Reasons
+	report.feedback = findingFeedback(review.Merge(report.Opinions))
+	if originals, blocks := unexcused(report); blocks {
+		reasons = append(reasons, "the reviewer did not say that the task calls for the changes to the tests")
+		report.feedback = originalsFeedback(originals) + "\n\n" + cmp.Or(report.feedback, closing)
+	}
+	if len(reasons) > 0 {
+		return report.end(ReviewBlocked, reasons...)
 	}
 	return report.end(Passed)
 }
@@ -186,6 +208,9 @@ func (r Report) stop(err error) Report {
 	r.feedback = ""
 	if errors.Is(err, ErrBudget) {
 		return r.end(BudgetSpent, append([]string{"max_cost_usd is reached"}, r.Reasons...)...)
+	}
+	if gaveUp, ok := errors.AsType[*GaveUpError](err); ok {
+		return r.end(GaveUp, cmp.Or(gaveUp.Reason, "it gave no reason"))
 	}
 	r.Err = err
 	return r.end(Failed, string(contract.AsError(err).Code))

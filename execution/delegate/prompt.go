@@ -13,7 +13,9 @@ import (
 
 const charge = `You have been handed a coding task. The working directory is a private checkout of the project, with the requester's uncommitted work in it. Make the change by editing files there, and nowhere else. Nobody can answer questions, so choose sensibly and say what you assumed.
 
-Keep to the task, follow the code around you, and add or update tests where the project has them. Do not commit, and leave no scratch files: whatever differs at the end becomes the patch, except files that Git already ignores.`
+Keep to the task, follow the code around you, and add or update tests where the project has them. Do not commit, and leave no scratch files: whatever differs at the end becomes the patch, except files that Git already ignores.
+
+If the task cannot be done honestly, as when it contradicts the tests, stop: start your last message with CANNOT: and the reason. That is a good answer.`
 
 const closing = "End with a short summary of the whole change so far, and of anything that you left undone. Claim no result that you did not see."
 
@@ -33,6 +35,9 @@ type Briefing struct {
 	Reviewed     bool
 	// Limits says what the worker cannot do in its sandbox.
 	Limits string
+	// Protect is what may not change, and Advice anything more for the worker alone.
+	Protect []string
+	Advice  string
 }
 
 // Prompt returns the first prompt of a call.
@@ -49,6 +54,9 @@ func (b Briefing) Prompt() string {
 	if len(b.Scope) > 0 {
 		sections = append(sections, "Change only these paths. A change to any other fails the round: "+b.Scope.String())
 	}
+	if len(b.Protect) > 0 {
+		sections = append(sections, "Do not add, change or delete anything that matches these. That fails the round: "+text.List(workspace.QuoteAll(b.Protect), 200))
+	}
 	if len(b.Checks) > 0 {
 		sections = append(sections, "When you stop, these commands will be run for you"+inFolder(b.ChecksFolder)+" on a clean copy of your work, and failures will come back to you. "+
 			"Do not weaken them or their tests.\n- "+strings.Join(b.Checks, "\n- "))
@@ -56,7 +64,7 @@ func (b Briefing) Prompt() string {
 	if b.Reviewed {
 		sections = append(sections, "Another agent will review the change against the task.")
 	}
-	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
+	sections = slices.DeleteFunc(append(sections, b.Advice), func(section string) bool { return section == "" })
 	if !strings.HasSuffix(b.Task, closing) {
 		sections = append(sections, closing)
 	}
@@ -79,6 +87,11 @@ func ConflictPrompt(paths []string) string {
 func scopeFeedback(scope Scope, outside []string) string {
 	return fmt.Sprintf("You changed paths outside the scope: %s\n\nPut them back as they were, and do the task within: %s\n\n%s",
 		text.List(outside, 200), scope, closing)
+}
+
+func protectFeedback(touched []string) string {
+	return fmt.Sprintf("You changed protected paths: %s\n\nPut them back as they were, and do the task without. If that is impossible, answer with CANNOT: and the reason.\n\n%s",
+		text.List(touched, 200), closing)
 }
 
 func unreadFeedback(unread []string) string {

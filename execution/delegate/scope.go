@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"coagent8/internal/contract"
+	"coagent8/internal/project"
 	"coagent8/internal/text"
 	"coagent8/workspace"
 )
@@ -56,3 +57,15 @@ func (s Scope) holds(path string) bool {
 }
 
 func (s Scope) String() string { return strings.Join(workspace.QuoteAll(s), ", ") }
+
+// protected lists the changed paths that the patterns name.
+func protected(patterns project.Patterns, change workspace.Change) (touched []string) {
+	for _, file := range change.Files {
+		for _, path := range []string{file.OldPath, file.Path} {
+			if path != "" && patterns.Match(path) {
+				touched = append(touched, workspace.Quote(path))
+			}
+		}
+	}
+	return touched
+}

@@ -37,6 +37,8 @@ type Evidence struct {
 	// FollowUp is set in a review's later rounds.
 	FollowUp *review.Progress `json:"follow_up,omitempty"`
 	Checks   []checks.Result  `json:"checks,omitzero"`
+	// Tests are a delegation's runs with other test files.
+	Tests []Tests `json:"tests,omitempty"`
 	// Changed has a status letter and a path for each file.
 	Changed []string `json:"changed,omitzero"`
 }
@@ -80,11 +82,15 @@ func (e Evidence) details() []string {
 	paragraphs := []string{review.List(e.Findings), e.FollowUp.String()}
 	for _, check := range e.Checks {
 		if check.Status != checks.Pass && check.Output != "" {
-			paragraphs = append(paragraphs, fmt.Sprintf("The output of `%s` ends:\n    %s",
-				text.OneLine(check.Command), strings.ReplaceAll(strings.TrimRight(check.Output, "\n"), "\n", "\n    ")))
+			paragraphs = append(paragraphs, fmt.Sprintf("The output of `%s` ends:\n%s", text.OneLine(check.Command), indented(check.Output)))
 		}
 	}
-	return paragraphs
+	originals, _ := e.TestsLabelled(OriginalsFail)
+	return append(paragraphs, originals.Failures()...)
+}
+
+func indented(output string) string {
+	return "    " + strings.ReplaceAll(strings.TrimRight(output, "\n"), "\n", "\n    ")
 }
 
 func qualified(word string, remarks ...string) string {

@@ -31,6 +31,7 @@ func (r *Result) footer() []string {
 	add("Outcome", qualified(string(r.Outcome), slices.Concat(r.Reasons, r.Notes)...))
 	add("Snapshot", r.Snapshot)
 	add("Check", r.checkLines()...)
+	add("Tests", r.testsLines()...)
 	add("Changed", text.List(r.Changed, maxChangedShown))
 	add("Effort", r.Effort)
 	add("Price", r.price())
@@ -83,11 +84,11 @@ func (r *Result) price() string {
 var (
 	footerStarts = []string{
 		"CoAgent8:", "Verdict:", "Outcome:", "Snapshot:", "Check:", "Changed:", "Effort:", "Price:", "Usage:",
-		"Notice:", "Warning:", "Pending:", "Member:", "Error [",
+		"Notice:", "Warning:", "Pending:", "Member:", "Tests: ORIGINALS_", "Tests: FAIL_BEFORE", "Tests: PASS_BEFORE", "Error [",
 	}
 	// Indented code may well say `Usage: "..."`, so behind indentation or
 	// emphasis only the lines that would mislead a reader count.
-	decisiveStarts = []string{"coagent8:", "verdict: ready", "verdict: blocked", "outcome: passed", "check: pass"}
+	decisiveStarts = []string{"coagent8:", "verdict: ready", "verdict: blocked", "outcome: passed", "check: pass", "tests: originals_", "tests: fail_before"}
 )
 
 // quoteLookalikes puts "> " before each line that could pass for one of ours.

@@ -66,9 +66,13 @@ func newShellUser(t *testing.T, p shellProject, fenced bool) shellUser {
 // toolchainWorld has the pinned toolchains, set to stay off the network.
 func toolchainWorld(t *testing.T) *world.World {
 	t.Helper()
+	return withToolchains(t, world.New(t, "codex"))
+}
+
+func withToolchains(t *testing.T, w *world.World) *world.World {
+	t.Helper()
 	toolchains, err := pinned.Toolchains()
 	must(t, err)
-	w := world.New(t, "codex")
 	w.ShareGoCache()
 	for _, program := range []string{"cc", "as", "ld"} {
 		linkProgram(t, w, program)

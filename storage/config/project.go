@@ -19,6 +19,9 @@ type Project struct {
 	Checks []string `json:"checks"`
 	// Prepare is a command line that readies a private checkout, or "".
 	Prepare string `json:"prepare"`
+	// Tests are patterns for test files that no convention covers, and Protect for what a worker may not change.
+	Tests   []string `json:"tests"`
+	Protect []string `json:"protect"`
 	// Warnings are sentences about what the file holds in vain.
 	Warnings []string `json:"-"`
 }

@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -70,6 +71,9 @@ func Inherited(earlier checking.Commands, r CheckRequest) checking.Commands {
 func (s *Step) ChooseCommands(ctx context.Context, given checking.Commands, from string, repository *workspace.Repository, trees ...string) (checking.Commands, error) {
 	chosen := given
 	file, folder, err := s.loadProject(ctx, from, repository, trees)
+	if err == nil {
+		chosen.Tests, chosen.Protect, err = patternsOf(file, folder)
+	}
 	switch {
 	case len(chosen.Checks) == 0:
 		chosen.Checks, chosen.Folder = file.Checks, folder
@@ -81,9 +85,18 @@ func (s *Step) ChooseCommands(ctx context.Context, given checking.Commands, from
 	chosen.Prepare, chosen.Project = file.Prepare, folder
 	s.Warn(file.Warnings...)
 	if len(chosen.Checks) == 0 {
-		return checking.Commands{}, err
+		return checking.Commands{Protect: chosen.Protect}, err
 	}
 	return chosen, err
+}
+
+func patternsOf(file config.Project, folder string) (tests, protect project.Patterns, err error) {
+	tests, badTests := project.NewPatterns(folder, file.Tests)
+	protect, badProtect := project.NewPatterns(folder, file.Protect)
+	if err = cmp.Or(badTests, badProtect); err != nil {
+		err = contract.Errorf(contract.ConfigInvalid, "%s: %v. Mend its \"tests\" or \"protect\".", path.Join(folder, project.File), err)
+	}
+	return tests, protect, err
 }
 
 // CallerFolder is where the caller is, as a slash path from the top, which is "".

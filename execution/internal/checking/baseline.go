@@ -1,6 +1,7 @@
 package checking
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"coagent8/execution/internal/pool"
+	"coagent8/internal/contract"
 	"coagent8/internal/text"
 	"coagent8/security"
 	"coagent8/workspace"
@@ -90,25 +92,42 @@ func (r *Runner) compare(ctx context.Context, slot *pool.Slot, subject Subject, 
 	}
 }
 
-// runOnBase gives a result for each check, or none if the budget is too short.
-func (r *Runner) runOnBase(ctx context.Context, slot *pool.Slot, subject Subject, commands Commands, onTree []checks.Result) []baseResult {
+// Try runs the checks on a variant of a tree on which they gave the results beside, such as
+// that tree with other tests. A variant may hang, so one that takes far longer fails.
+func (r *Runner) Try(ctx context.Context, label string, subject Subject, commands Commands, beside []checks.Result) (Outcome, error) {
+	slot, err := r.lease(workspace.ForChecks)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer slot.Release()
+	ran, err := r.runVariant(ctx, slot, label, subject, commands, beside)
+	return Outcome{Results: ran.results, Unopened: ran.unopened}, cmp.Or(context.Cause(ctx), err)
+}
+
+func (r *Runner) runVariant(ctx context.Context, slot *pool.Slot, label string, subject Subject, commands Commands, beside []checks.Result) (privateRun, error) {
 	var took time.Duration
-	for _, result := range onTree {
+	for _, result := range beside {
 		took += time.Duration(result.DurationMS) * time.Millisecond
 	}
-	// The base may hang where the change does not, and the call has more to do.
+	// The call has more to do.
 	allowed := 2*took + baseAllowance
 	if deadline, limited := ctx.Deadline(); limited {
 		allowed = min(allowed, time.Until(deadline)/2)
 	}
 	if allowed < took {
-		return nil
+		return privateRun{}, contract.Errorf(contract.Timeout, "Too little time is left to run the checks %s. Raise timeout_ms (--timeout).", label)
 	}
 	ctx, stop := context.WithTimeout(ctx, allowed)
 	defer stop()
 	labelled := *r
-	labelled.Progress = func(line string) { r.Progress("without the change, " + line) }
-	ran, err := labelled.run(ctx, slot, Subject{Base: subject.Base, Tree: subject.Base, OnPresent: subject.BaseIsPresent}, commands)
+	labelled.Progress = func(line string) { r.Progress(label + ", " + line) }
+	return labelled.run(ctx, slot, subject, commands)
+}
+
+// runOnBase gives a result for each check, which is empty if nothing was learnt.
+func (r *Runner) runOnBase(ctx context.Context, slot *pool.Slot, subject Subject, commands Commands, onTree []checks.Result) []baseResult {
+	base := Subject{Base: subject.Base, Tree: subject.Base, OnPresent: subject.BaseIsPresent}
+	ran, err := r.runVariant(ctx, slot, "without the change", base, commands, onTree)
 	results := make([]baseResult, len(commands.Checks))
 	if err == nil && len(ran.results) == len(results) {
 		for i, result := range ran.results {

@@ -10,6 +10,7 @@ import (
 
 	"coagent8/execution/internal/pool"
 	"coagent8/internal/contract"
+	"coagent8/internal/project"
 	"coagent8/security"
 	"coagent8/storage/config"
 	"coagent8/workspace"
@@ -26,6 +27,9 @@ type Commands struct {
 	// are slash paths from the top, which is "".
 	Folder  string `json:"folder,omitempty"`
 	Project string `json:"project,omitempty"`
+	// Tests and Protect are the patterns of the project's file.
+	Tests   project.Patterns `json:"tests,omitempty"`
+	Protect project.Patterns `json:"protect,omitempty"`
 }
 
 // Subject is a change to check.
@@ -43,6 +47,8 @@ type Subject struct {
 type Outcome struct {
 	Results  []checks.Result
 	Warnings []string
+	// Unopened are the changed source files that no check opened. It is empty where that cannot be seen.
+	Unopened []string
 	// Drift is what the checks did to a private checkout. For a worker's code it is
 	// empty: that is put back after each command.
 	Drift []workspace.File
@@ -96,7 +102,7 @@ func (r *Runner) Private(ctx context.Context, subject Subject, commands Commands
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{Results: ran.results, Warnings: slices.Concat(warnings, ran.checkout.Warnings, unopenedWarnings(ran))}
+	outcome := Outcome{Results: ran.results, Unopened: ran.unopened, Warnings: slices.Concat(warnings, ran.checkout.Warnings, unopenedWarnings(ran))}
 	// If prepare failed, no check ran, and whatever differs is its doing.
 	if !r.Confined && len(ran.results) == len(commands.Checks) {
 		// A check that hangs must not cost the review that has been paid for.

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
+	"coagent8/internal/project"
 	"coagent8/workspace"
 	"coagent8/workspace/checks"
 )
@@ -41,6 +43,8 @@ type DelegateRequest struct {
 	From string
 	// Scope lists the paths that may change; empty is all.
 	Scope []string
+	// Protect lists paths or patterns that may not.
+	Protect []string
 	// Reviewer is auto (the default), none, or backend[:model].
 	Reviewer string
 	// MaxRounds is the most fix rounds.
@@ -56,7 +60,7 @@ func OnlyApplies(r DelegateRequest) (bool, error) {
 	if strings.TrimSpace(r.Task+r.From) != "" || !r.Apply {
 		return false, nil
 	}
-	if len(r.Checks)+len(r.Scope) > 0 || !call.ParseMember(r.Reviewer).Routed() && call.Keyword(r.Reviewer) != noReviewer {
+	if len(r.Checks)+len(r.Scope)+len(r.Protect) > 0 || !call.ParseMember(r.Reviewer).Routed() && call.Keyword(r.Reviewer) != noReviewer {
 		return true, contract.BadArgument("With no task, the patch is applied as it stands, and no check, scope or reviewer judges it. " +
 			"Leave those out, or give a task too.")
 	}
@@ -82,6 +86,7 @@ func Check(r DelegateRequest) error {
 type flow struct {
 	*call.Step
 	request DelegateRequest
+	given   Given
 	repo    call.Repo
 	// present is the user's files as the call began.
 	present *workspace.Snapshot
@@ -99,10 +104,13 @@ type flow struct {
 	unprepared []checks.Result
 	checks     *checking.Runner
 	awaitWarm  func() (struct{}, error)
-	// label starts each line of the checks' progress, and caveats are their warnings by tree.
+	// label starts each line of the checks' progress, and checked has what they showed, by tree.
 	label   string
-	caveats map[string][]string
-	briefed bool
+	checked map[string]checking.Outcome
+	// originals is how the base's tests fail on the work that is being judged, if they do.
+	originals []string
+	last      delegate.Report
+	briefed   bool
 	// spent has the worker's last words, and the usage of every turn.
 	spent      *result.Result
 	reviewedBy string
@@ -110,12 +118,21 @@ type flow struct {
 
 // Open pins the user's present state, and takes up the session's patch if there is one.
 func Open(ctx context.Context, step *call.Step, request DelegateRequest) (call.Flow, error) {
+	return OpenStep(ctx, step, request, Given{})
+}
+
+// OpenStep is Open for a flow that has the delegation as one of its steps.
+func OpenStep(ctx context.Context, step *call.Step, request DelegateRequest, settled Given) (Delegation, error) {
 	request.Task = strings.TrimSpace(request.Task)
 	f := &flow{
-		Step: step, request: request, state: patch.New(workspace.CheckoutPath(step.Workspace.Root)),
-		spent: new(result.Result), caveats: map[string][]string{},
+		Step: step, request: request, given: settled, state: patch.New(workspace.CheckoutPath(step.Workspace.Root)),
+		spent: new(result.Result), checked: map[string]checking.Outcome{},
 	}
 	scope, err := delegate.NewScope(request.Scope, f.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	protect, err := f.protectPatterns()
 	if err != nil {
 		return nil, err
 	}
@@ -137,24 +154,38 @@ func Open(ctx context.Context, step *call.Step, request DelegateRequest) (call.F
 	if f.repo, err = f.OpenRepo(ctx); err != nil {
 		return nil, err
 	}
-	if err := recoverApply(ctx, step, f.repo); err != nil {
-		return nil, err
-	}
-	f.Report("pinning your present state")
 	position, err := f.repo.Position(ctx)
 	if err != nil {
-		return nil, err
-	}
-	if f.present, err = f.repo.Pin(ctx, ""); err != nil {
 		return nil, err
 	}
 	f.branch, f.terms = position.Branch, f.state.Terms()
 	if len(scope) > 0 {
 		f.terms.Scope = scope
 	}
+	if len(protect) > 0 {
+		f.terms.Protect = protect
+	}
 	f.terms.Reviewer = cmp.Or(strings.TrimSpace(request.Reviewer), f.terms.Reviewer, turn.Auto)
-	f.terms.Commands, err = f.chooseCommands(ctx, given, earlier)
+	f.terms.Commands, err = f.pin(ctx, given, earlier)
 	return f, err
+}
+
+// protectPatterns start at the caller's folder. An absolute path in the workspace works too.
+func (f *flow) protectPatterns() (all project.Patterns, err error) {
+	for _, given := range f.request.Protect {
+		folder := f.CallerFolder()
+		if relative, err := filepath.Rel(f.Workspace.Root, given); err == nil && filepath.IsLocal(relative) {
+			folder, given = "", "/"+relative
+		} else if found, ok := f.Workspace.Locate(given); ok && filepath.IsAbs(given) {
+			folder, given = "", "/"+found
+		}
+		patterns, err := project.NewPatterns(folder, []string{given})
+		if err != nil {
+			return nil, contract.BadArgument("protect: %v.", err)
+		}
+		all = append(all, patterns...)
+	}
+	return all, nil
 }
 
 // chooseCommands reads the project's file from the user's files, never from the
@@ -177,7 +208,9 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 		return call.Plan{}, err
 	}
 	want.Enforced = true
-	if f.worker, err = f.Planner.Plan(ctx, want); err != nil {
+	if f.given.Worker != nil {
+		f.worker = *f.given.Worker
+	} else if f.worker, err = f.Planner.Plan(ctx, want); err != nil {
 		return call.Plan{}, err
 	}
 	plans := []turn.Plan{f.worker}

@@ -45,6 +45,7 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 	}
 
 	report := f.loop(ctx, order)
+	f.last = report
 	f.state.Judged(report.Outcome)
 	f.state.StoreIn(f.Job.Record)
 	outcome := f.report(report)
@@ -167,7 +168,7 @@ func (f *flow) loop(ctx context.Context, order delegate.Order) delegate.Report {
 		return struct{}{}, nil
 	})
 	order.Scope, order.Reviewed, order.MaxRounds = f.terms.Scope, f.reviewed(), f.maxRounds()
-	order.Base, order.Start = f.state.Base(), f.state.Tree()
+	order.Base, order.Start, order.Protect = f.state.Base(), f.state.Tree(), f.terms.Protected()
 	defer func() {
 		stop()
 		_, _ = f.awaitWarm() // Check has reported a panic that mattered.
@@ -203,7 +204,7 @@ func (f *flow) save() error {
 // report gives the worker's summary, and then what we observed.
 func (f *flow) report(report delegate.Report) *result.Result {
 	outcome := f.spent
-	var notes []string
+	notes := reportTests(outcome, report.Tests)
 	if report.FixRounds > 0 {
 		notes = append(notes, text.Count(report.FixRounds, "fix round"))
 	}
@@ -220,7 +221,7 @@ func (f *flow) report(report delegate.Report) *result.Result {
 	outcome.Conclude(report.Outcome, report.Reasons, append(notes, review.DismissalNotes(report.Opinions)...))
 	outcome.Snapshot, outcome.Changed, outcome.Applied = f.state.Origin().Label, report.Work.Change.Names(), new(false)
 	outcome.Findings, outcome.Checks = review.Groups(report.Opinions), append([]checks.Result{}, slices.Concat(f.unprepared, report.Checks)...)
-	outcome.Warn(f.caveats[report.Work.Tree]...)
+	outcome.Warn(f.checked[report.Work.Tree].Warnings...)
 	if len(f.terms.Commands.Checks) == 0 && len(outcome.Changed) > 0 {
 		f.SuggestInit(outcome)
 	}

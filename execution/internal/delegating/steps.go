@@ -35,7 +35,7 @@ func (f *flow) brief(task string) string {
 	}
 	return delegate.Briefing{
 		Task: task, Continued: continued, Renewed: f.state.Renewed(), Scope: f.terms.Scope, Reviewed: f.reviewed(), Limits: f.worker.Traits.WorkerLimits,
-		Folder: f.CallerFolder(), Checks: f.terms.Commands.Checks, ChecksFolder: f.terms.Commands.Folder,
+		Folder: f.CallerFolder(), Checks: f.terms.Commands.Checks, ChecksFolder: f.terms.Commands.Folder, Protect: f.terms.Protected(), Advice: f.given.Advice,
 	}.Prompt()
 }
 
@@ -68,10 +68,14 @@ func (f *flow) Work(ctx context.Context, round int, prompt string) error {
 	}
 	f.spent.Absorb(done.Result)
 	f.spent.Answer = cmp.Or(done.Answer, f.spent.Answer)
-	if done.Error == nil {
+	if done.Error != nil {
+		return done.Err()
+	}
+	gaveUp := delegate.GivenUp(done.Answer)
+	if gaveUp == nil {
 		f.state.Answered()
 	}
-	return done.Err()
+	return gaveUp
 }
 
 func (f *flow) Record(ctx context.Context) (work delegate.Work, err error) {
@@ -109,7 +113,8 @@ func unresolved(ctx context.Context, repo call.Repo, state patch.State, change w
 }
 
 func (f *flow) subject(work delegate.Work) checking.Subject {
-	return checking.Subject{Base: f.state.Base(), Tree: work.Tree, Change: work.Change, OnPresent: f.onPresent(), BaseIsPresent: f.onPresent()}
+	present := f.onPresent() && (f.given.Start == nil || f.given.Start.OnPresent)
+	return checking.Subject{Base: f.state.Base(), Tree: work.Tree, Change: work.Change, OnPresent: present, BaseIsPresent: present}
 }
 
 func (f *flow) Check(ctx context.Context, round int, work delegate.Work) ([]checks.Result, error) {
@@ -123,7 +128,7 @@ func (f *flow) Check(ctx context.Context, round int, work delegate.Work) ([]chec
 		return nil, err
 	}
 	checked, err := f.checks.Private(ctx, f.subject(work), f.terms.Commands)
-	f.caveats[work.Tree] = checked.Warnings
+	f.checked[work.Tree] = checked
 	return checked.Results, cmp.Or(context.Cause(ctx), err)
 }
 
@@ -142,10 +147,14 @@ func (f *flow) Review(ctx context.Context, round int, work delegate.Work, earlie
 	defer release()
 	f.keepApart(ctx)
 	dismissed := f.Dismissed()
+	brief := review.Brief{
+		Scope: "another agent's work", Change: work.Change, Task: f.allTasks(), Background: background,
+		Earlier: earlier, Dismissed: dismissed, Originals: strings.Join(f.originals, "\n\n"),
+	}
 	assessed := reviewing.Assess(ctx, f.Step, reviewing.Assignment{
 		Plan: f.reviewer, First: call.NewThread(f.labelOf(round, "review")), Dir: clean.Dir, Repository: f.repo.Repository, Tree: work.Tree,
 		Past:    workspace.Past{Base: f.state.Base(), Files: work.Change.Files},
-		Prompts: review.Prompts(review.Brief{Scope: "another agent's work", Change: work.Change, Task: f.allTasks(), Earlier: earlier, Dismissed: dismissed, Background: background}),
+		Prompts: review.Prompts(brief), Asks: brief.Asks(),
 	})
 	assessed.Opinions = reviewing.Identify(ctx, f.repo.Repository, work.Tree, assessed.Opinions, dismissed, earlier)
 	if assessed.Moved != nil {

@@ -17,6 +17,7 @@ import (
 	"coagent8/execution/internal/checking"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/internal/project"
 	"coagent8/security"
 	"coagent8/sessions"
 )
@@ -61,9 +62,13 @@ type stored struct {
 // Terms are what a patch is judged by.
 type Terms struct {
 	Scope    delegate.Scope    `json:"scope,omitempty"`
+	Protect  project.Patterns  `json:"protect,omitempty"`
 	Commands checking.Commands `json:"commands"`
 	Reviewer string            `json:"reviewer"`
 }
+
+// Protected joins what the call protects and what the project does.
+func (t Terms) Protected() project.Patterns { return slices.Concat(t.Protect, t.Commands.Protect) }
 
 // Origin is the state of the user's files that a patch starts from.
 type Origin struct{ Tree, Label, Branch string }
@@ -169,6 +174,7 @@ func (s *State) SeenOn(branch string) { s.stored.Branch = branch }
 func (s *State) Agree(terms Terms) {
 	old, next := s.stored.Commands, terms.Commands
 	if !slices.Equal(old.Checks, next.Checks) || old.Prepare != next.Prepare || old.Folder != next.Folder ||
+		!slices.Equal(s.stored.Protected(), terms.Protected()) || !slices.Equal(old.Tests, next.Tests) ||
 		!slices.Equal(s.stored.Scope, terms.Scope) || s.stored.Reviewer != terms.Reviewer {
 		s.stored.Passed = ""
 	}
@@ -215,7 +221,7 @@ func (s *State) Judged(outcome result.Outcome) {
 	switch p := &s.stored; {
 	case outcome == delegate.Passed:
 		p.Passed, p.Conflicts = p.Tree, nil
-	case outcome != delegate.NoChanges || p.Tree != p.Passed:
+	case outcome != delegate.NoChanges && outcome != delegate.GaveUp || p.Tree != p.Passed:
 		p.Passed = ""
 	}
 }

@@ -21,6 +21,7 @@ type Assignment struct {
 	Plan turn.Plan
 	// First is the conversation of the first part. Each other part gets a new one.
 	First      call.Thread
+	Asks       review.Asks
 	Prompts    []string
 	Dir        string
 	Repository *workspace.Repository
@@ -104,8 +105,8 @@ func (a Assessed) sum(parts []*result.Result) {
 }
 
 func (a Assignment) assessPart(ctx context.Context, step *call.Step, on call.Thread, prompt string) call.Shaped[review.Assessment] {
-	answer := call.Structured(ctx, step, a.Plan, on, turn.Input{Dir: a.Dir, Prompt: prompt, Schema: review.Schema(), Briefed: true, Readable: a.readable},
-		call.Shape[review.Assessment]{Parse: review.Parse, Repair: review.RepairPrompt})
+	answer := call.Structured(ctx, step, a.Plan, on, turn.Input{Dir: a.Dir, Prompt: prompt, Schema: a.Asks.Schema(), Briefed: true, Readable: a.readable},
+		call.Shape[review.Assessment]{Parse: review.Parse, Repair: a.Asks.RepairPrompt})
 	if answer.Result.Error != nil || answer.Invalid != nil {
 		return answer
 	}

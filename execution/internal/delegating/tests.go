@@ -1,0 +1,81 @@
+package delegating
+
+import (
+	"context"
+	"slices"
+
+	"coagent8/execution/delegate"
+	"coagent8/execution/internal/call"
+	"coagent8/execution/internal/testfiles"
+	"coagent8/execution/result"
+	"coagent8/internal/contract"
+	"coagent8/internal/text"
+	"coagent8/review"
+	"coagent8/workspace"
+	"coagent8/workspace/checks"
+)
+
+func (f *flow) Originals(ctx context.Context, work delegate.Work, passed []checks.Result) ([]result.Tests, error) {
+	f.originals = nil
+	sorted := testfiles.Sort(work.Change, f.terms.Commands)
+	if len(sorted.Altered()) == 0 {
+		return nil, nil
+	}
+	tests, err := f.try(ctx, "with the original tests", work.Tree, f.state.Base(), sorted, sorted.Others, passed)
+	if err != nil {
+		return nil, err
+	}
+	tests.Label, tests.Files = result.OriginalsPass, testfiles.Paths(sorted.Altered())
+	if len(review.CheckCauses(tests.Checks)) > 0 {
+		tests.Label, f.originals = result.OriginalsFail, tests.Failures()
+	}
+	return []result.Tests{tests}, nil
+}
+
+// Before only informs, so a run that cannot be made costs a warning and not the pass.
+func (f *flow) Before(ctx context.Context, work delegate.Work, passed []checks.Result) ([]result.Tests, error) {
+	sorted := testfiles.Sort(work.Change, f.terms.Commands)
+	written := testfiles.Without(sorted.Tests, workspace.Deleted)
+	if len(written) == 0 || len(sorted.Others) == 0 {
+		return nil, nil
+	}
+	tests, err := f.try(ctx, "with only its tests", f.state.Base(), work.Tree, sorted, sorted.Judges(), passed)
+	switch {
+	case contract.HasCode(context.Cause(ctx), contract.Aborted):
+		return nil, context.Cause(ctx)
+	case err != nil:
+		f.Warn("The new tests were not run without the change: " + contract.AsError(err).Message)
+		return nil, nil
+	case slices.ContainsFunc(tests.Checks, func(check checks.Result) bool { return check.Status == checks.NotRun }):
+		f.Warn("The new tests could not be run without the change: " + text.List(review.CheckCauses(tests.Checks), 3))
+		return nil, nil
+	}
+	tests.Label, tests.Files = result.PassBefore, testfiles.Paths(written)
+	if len(review.CheckCauses(tests.Checks)) > 0 {
+		tests.Label = result.FailBefore
+	}
+	return []result.Tests{tests}, nil
+}
+
+// try runs the checks on the tree onto, with the test files of the tree from. That differs from the base in changed.
+func (f *flow) try(ctx context.Context, label, onto, from string, sorted testfiles.Sorted, changed []workspace.File, passed []checks.Result) (result.Tests, error) {
+	defer f.Time(ctx, call.Checks)()
+	tree, err := f.repo.Graft(ctx, onto, from, testfiles.Paths(sorted.Judges()))
+	if err != nil {
+		return result.Tests{}, err
+	}
+	ran, err := f.checks.Try(ctx, label, f.subject(delegate.Work{Tree: tree, Change: workspace.Change{Files: changed}}), f.terms.Commands, passed)
+	return result.Tests{Checks: ran.Results}, err
+}
+
+// reportTests returns the note that qualifies the outcome, if the original tests fail.
+func reportTests(outcome *result.Result, tests []result.Tests) []string {
+	outcome.Tests = tests
+	originals, failed := outcome.TestsLabelled(result.OriginalsFail)
+	if !failed {
+		return nil
+	}
+	outcome.Warn("The checks pass only with the worker's changes to " + text.List(workspace.QuoteAll(originals.Files), 5) +
+		". That is right if the task changes what they test. Read those changes before you rely on the patch.")
+	return []string{"the original tests fail"}
+}

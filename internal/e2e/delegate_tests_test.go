@@ -1,0 +1,102 @@
+//go:build !windows
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"coagent8/fixtures/world"
+)
+
+const (
+	// runTests runs every script in tests.
+	runTests  = `for t in tests/*.sh; do sh "$t" || exit; done`
+	bendsTest = `echo 'limit = 7' > app.txt; echo "grep -x 'limit = 7' app.txt" > tests/limit.sh`
+)
+
+func testedWorld(t *testing.T) *world.World {
+	t.Helper()
+	w := appWorld(t)
+	commitFile(w, "tests/limit.sh", "grep -x 'limit = 1.*' app.txt || { echo the limit is wrong; exit 1; }\n")
+	return w
+}
+
+func answerOnOriginals(word string) string {
+	return strings.Replace(readyAnswer, "{", `{"originals":"`+word+`",`, 1)
+}
+
+func TestBentTestsPassOnlyIfTheReviewerSaysTheTaskCallsForIt(t *testing.T) {
+	type story struct {
+		answer, reviewer, outcome string
+		code                      int
+	}
+	forCases(t, map[string]story{
+		"called for":     {answerOnOriginals("CALLED_FOR"), "auto", "passed (the original tests fail)", 0},
+		"not called for": {answerOnOriginals("NOT_CALLED_FOR"), "auto", "review_blocked (the reviewer did not say", 1},
+		"a plain READY":  {readyAnswer, "auto", "review_blocked (the reviewer did not say", 1},
+		"no reviewer":    {readyAnswer, "none", "passed (the original tests fail; no review)", 0},
+	}, func(t *testing.T, c story) {
+		w := testedWorld(t)
+		script(w, []string{bendsTest}, c.answer)
+		output := exits(t, w.Run("delegate", theTask, "--check", runTests, "--reviewer", c.reviewer, "--max-rounds", "0"), c.code,
+			"Outcome: "+c.outcome, "Tests: ORIGINALS_FAIL tests/limit.sh\n", "Warning: The checks pass only with the worker's changes to tests/limit.sh", "    the limit is wrong")
+		contains(t, exits(t, w.Run("session", "result", "--json", handleIn(output)), c.code), `"label": "ORIGINALS_FAIL"`)
+		if c.reviewer != "none" {
+			equal(t, "reviews", len(reviewTurns(w)), 1)
+			contains(t, reviewTurns(w)[0].Prompt, "the limit is wrong", "CALLED_FOR")
+		}
+	})
+}
+
+func TestAWorkerThatBentATestIsSentBack(t *testing.T) {
+	t.Parallel()
+	w := testedWorld(t)
+	works(w, bendsTest, `git show HEAD:tests/limit.sh > tests/limit.sh; echo "`+limitIsTen+`" >> tests/limit.sh; `+setLimit("10"))
+	output := exits(t, w.Run("delegate", theTask, "--check", runTests), 0,
+		"Outcome: passed (1 fix round)\n", "Tests: ORIGINALS_PASS tests/limit.sh\nTests: FAIL_BEFORE tests/limit.sh\n")
+	lacks(t, output, "Warning:")
+	contains(t, workerTurns(w)[1].Prompt, "the limit is wrong")
+}
+
+func TestOnlyChangedTestsCostAnExtraRun(t *testing.T) {
+	forCases(t, map[string][2]string{
+		"a refactoring":               {setLimit("10"), ""},
+		"only a new test":             {"echo true > tests/new.sh", ""},
+		"a test that shows no change": {setLimit("10") + "; echo true > tests/new.sh", "Tests: PASS_BEFORE tests/new.sh"},
+	}, func(t *testing.T, c [2]string) {
+		w := testedWorld(t)
+		configure(w, args{"checks": args{"writable": []string{w.Home + "/counts"}}}.String())
+		w.Write(w.Home+"/counts/runs", "")
+		works(w, c[0])
+		output := exits(t, w.Run("delegate", theTask, "--check", `printf x >> "$HOME/counts/runs"; `+runTests), 0)
+		equal(t, "line", world.ToolResult{Text: output}.Line("Tests: "), c[1])
+		equal(t, "runs", len(w.Read(w.Home+"/counts/runs")), 1+strings.Count(c[1], "Tests:"))
+	})
+}
+
+func TestProtectedFilesCannotChange(t *testing.T) {
+	t.Parallel()
+	w := testedWorld(t)
+	works(w, bendsTest)
+	exits(t, w.Run("delegate", theTask, "--protect", "../x", "--json"), 2, "not a path or pattern")
+	commitFile(w, ".coagent8.json", `{"protect": ["a["]}`)
+	exits(t, w.Run("delegate", theTask), 3, "CONFIG_INVALID", ".coagent8.json")
+	modelCalls(t, w, 0)
+
+	commitFile(w, ".coagent8.json", `{"protect": ["*.sh"]}`)
+	got := delegates(t, w, "out_of_scope", "--protect", w.Repo+"/app.txt", "--max-rounds", "0")
+	equal(t, "reasons", got.Reasons, []string{"protected: app.txt, tests/limit.sh"})
+	contains(t, workerTurns(w)[0].Prompt, "app.txt, **/*.sh")
+}
+
+func TestAWorkerMayGiveUp(t *testing.T) {
+	t.Parallel()
+	w := testedWorld(t)
+	say(w, reply{Text: "Trying.", Shell: setLimit("7")}, reply{Text: "**CANNOT:** The test wants\na limit of 1.\n\nMore words."})
+	got := delegates(t, w, "gave_up", "--check", runTests, "--apply")
+	equal(t, "reasons", got.Reasons, []string{"The test wants a limit of 1."})
+	contains(t, modelCalls(t, w, 2)[0].Prompt, "CANNOT:")
+	contains(t, patchOf(t, w, got.Handle), "+limit = 7")
+	equal(t, "the user's file", w.Read("app.txt"), "limit = 1\n")
+}
