@@ -1,13 +1,11 @@
 package execution
 
 import (
-	"cmp"
 	"context"
 	"time"
 
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/consulting"
-	"coagent8/execution/internal/delegating"
 	"coagent8/execution/internal/patch"
 	"coagent8/execution/internal/reviewing"
 	"coagent8/execution/result"
@@ -28,23 +26,6 @@ func (e *Engine) Consult(ctx context.Context, caller Caller, request ConsultRequ
 func (e *Engine) Review(ctx context.Context, caller Caller, request ReviewRequest) *result.Result {
 	return e.serve(ctx, caller, request.Common, turnLimits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
 		return reviewing.Open(ctx, step, request)
-	})
-}
-
-// Delegate has an agent make a change in a private checkout, checks and reviews
-// it, and keeps the patch.
-func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRequest) *result.Result {
-	if applies, err := delegating.OnlyApplies(request); err != nil {
-		return result.Failure(err)
-	} else if applies {
-		return e.Apply(ctx, caller, ApplyRequest{SessionRequest: SessionRequest{Workspace: request.Workspace, Handle: request.Session}})
-	}
-	if err := cmp.Or(call.MayWrite(caller), delegating.Check(request)); err != nil {
-		return result.Failure(err)
-	}
-	limits := call.Limits{Usual: time.Hour, Most: MaxDelegateTimeout, MaxCostUSD: request.MaxCostUSD}
-	return e.serve(ctx, caller, request.Common, limits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
-		return delegating.Open(ctx, step, request)
 	})
 }
 

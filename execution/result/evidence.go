@@ -39,6 +39,7 @@ type Evidence struct {
 	Checks   []checks.Result  `json:"checks,omitzero"`
 	// Tests are a delegation's runs with other test files.
 	Tests []Tests `json:"tests,omitempty"`
+	Race  *Race   `json:"race,omitempty"`
 	// Changed has a status letter and a path for each file.
 	Changed []string `json:"changed,omitzero"`
 }
@@ -79,7 +80,7 @@ func cleanAll(lines []string) []string {
 
 // details are the paragraphs that follow the answer.
 func (e Evidence) details() []string {
-	paragraphs := []string{review.List(e.Findings), e.FollowUp.String()}
+	paragraphs := []string{review.List(e.Findings), e.FollowUp.String(), e.Race.details()}
 	for _, check := range e.Checks {
 		if check.Status != checks.Pass && check.Output != "" {
 			paragraphs = append(paragraphs, fmt.Sprintf("The output of `%s` ends:\n%s", text.OneLine(check.Command), indented(check.Output)))

@@ -29,6 +29,7 @@ func (r *Result) footer() []string {
 	add("CoAgent8", r.identity())
 	add("Verdict", qualified(r.Verdict, slices.Concat(r.Reasons, r.Notes)...))
 	add("Outcome", qualified(string(r.Outcome), slices.Concat(r.Reasons, r.Notes)...))
+	add("Winner", r.Race.winnerLine())
 	add("Snapshot", r.Snapshot)
 	add("Check", r.checkLines()...)
 	add("Tests", r.testsLines()...)
@@ -84,7 +85,7 @@ func (r *Result) price() string {
 var (
 	footerStarts = []string{
 		"CoAgent8:", "Verdict:", "Outcome:", "Snapshot:", "Check:", "Changed:", "Effort:", "Price:", "Usage:",
-		"Notice:", "Warning:", "Pending:", "Member:", "Tests: ORIGINALS_", "Tests: FAIL_BEFORE", "Tests: PASS_BEFORE", "Error [",
+		"Notice:", "Warning:", "Pending:", "Member:", "Winner:", "Tests: ORIGINALS_", "Tests: FAIL_BEFORE", "Tests: PASS_BEFORE", "Error [",
 	}
 	// Indented code may well say `Usage: "..."`, so behind indentation or
 	// emphasis only the lines that would mislead a reader count.

@@ -48,7 +48,7 @@ func TestSkillsNameOnlyWhatExists(t *testing.T) {
 	codes, err := os.ReadFile("../contract/errors.go")
 	must(t, err)
 	resultWords := []string{
-		"CoAgent8:", "Verdict:", "Outcome:", "Check:", "Changed:", "Notice:", "Warning:", "Pending:", "Member:", "Tests:", "[P1] a.go:3", ".coagent8.json",
+		"CoAgent8:", "Verdict:", "Outcome:", "Check:", "Changed:", "Notice:", "Warning:", "Pending:", "Member:", "Tests:", "Winner:", "Proof:", "[P1] a.go:3", ".coagent8.json",
 	}
 	for _, name := range skills.Names() {
 		own := strings.TrimPrefix(name, "coagent8-")

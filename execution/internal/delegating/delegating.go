@@ -47,6 +47,8 @@ type DelegateRequest struct {
 	Protect []string
 	// Reviewer is auto (the default), none, or backend[:model].
 	Reviewer string
+	// Panel lists 2 to 5 of backend or backend:model, who race for the task.
+	Panel []string
 	// MaxRounds is the most fix rounds.
 	MaxRounds  *int
 	MaxCostUSD *float64

@@ -1,0 +1,28 @@
+package execution
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"coagent8/execution/internal/call"
+	"coagent8/execution/internal/delegating"
+	"coagent8/execution/result"
+)
+
+// Delegate has an agent make a change in a private checkout, checks and reviews
+// it, and keeps the patch.
+func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRequest) *result.Result {
+	if applies, err := delegating.OnlyApplies(request); err != nil {
+		return result.Failure(err)
+	} else if applies {
+		return e.Apply(ctx, caller, ApplyRequest{SessionRequest: SessionRequest{Workspace: request.Workspace, Handle: request.Session}})
+	}
+	if err := cmp.Or(call.MayWrite(caller), delegating.Check(request)); err != nil {
+		return result.Failure(err)
+	}
+	limits := call.Limits{Usual: time.Hour, Most: MaxDelegateTimeout, MaxCostUSD: request.MaxCostUSD}
+	return e.serve(ctx, caller, request.Common, limits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
+		return delegating.Open(ctx, step, request)
+	})
+}
