@@ -7,6 +7,7 @@ import (
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/consulting"
 	"coagent8/execution/internal/patch"
+	"coagent8/execution/internal/proving"
 	"coagent8/execution/internal/reviewing"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
@@ -24,8 +25,12 @@ func (e *Engine) Consult(ctx context.Context, caller Caller, request ConsultRequ
 // Review pins a change, has an agent read it while the checks run, and derives
 // the verdict.
 func (e *Engine) Review(ctx context.Context, caller Caller, request ReviewRequest) *result.Result {
-	return e.serve(ctx, caller, request.Common, turnLimits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
-		return reviewing.Open(ctx, step, request)
+	limits := turnLimits
+	if limits.MaxCostUSD = request.MaxCostUSD; request.Prove {
+		limits.Usual = min(2*limits.Usual, limits.Most)
+	}
+	return e.serve(ctx, caller, request.Common, limits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
+		return reviewing.Open(ctx, step, request, proving.Prove)
 	})
 }
 

@@ -17,6 +17,8 @@ type reviewArguments struct {
 	Checks       []string `json:"checks"`
 	Panel        []string `json:"panel"`
 	DryRun       bool     `json:"dry_run"`
+	Prove        bool     `json:"prove"`
+	MaxCostUSD   *float64 `json:"max_cost_usd"`
 }
 
 const checksDescription = "Commands; default .coagent8.json"
@@ -33,12 +35,15 @@ func reviewTool() *tool {
 			"instructions": stringOf("Intent, focus or a rebuttal"),
 			"checks":       listOf(checksDescription),
 			"dry_run":      booleanOf(""),
+			"prove":        booleanOf("Test findings"),
+			"max_cost_usd": numberOf(""),
 			"panel":        listOf(panelDescription),
 		}),
 		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a reviewArguments) *result.Result {
 			return engine.Review(ctx, caller, execution.ReviewRequest{
 				Common: a.common(), Panel: splitPanel(a.Panel),
 				CheckRequest: execution.CheckRequest{Checks: a.Checks}, Scope: a.Scope, Paths: a.Paths, Instructions: a.Instructions, DryRun: a.DryRun,
+				Prove: a.Prove, MaxCostUSD: a.MaxCostUSD,
 			})
 		}),
 	}

@@ -67,6 +67,7 @@ func Parse(answer string) (Assessment, error) {
 func cleanFindings(member string, findings []Finding) error {
 	for i := range findings {
 		f := &findings[i]
+		f.Suspicion, f.Proof = false, Proof{} // These are ours to say.
 		f.File, f.Problem, f.Evidence, f.Fix = clean(f.File), clean(f.Problem), clean(f.Evidence), clean(f.Fix)
 		if f.Line = max(f.Line, 0); f.Problem == "" {
 			return fmt.Errorf("%s[%d].problem: must not be empty", member, i)

@@ -29,10 +29,13 @@ type Finding struct {
 	LineHash string `json:"line_hash,omitempty"`
 	// Dismissed is the reason for which the user has accepted the finding, if they have.
 	Dismissed string `json:"dismissed,omitempty"`
+	// Suspicion says that the reviewer could not confirm it. It blocks only if it is reproduced.
+	Suspicion bool  `json:"suspicion,omitempty"`
+	Proof     Proof `json:"proof,omitzero"`
 }
 
 // Blocks reports whether the finding rules out READY.
-func (f Finding) Blocks() bool { return f.grave() && f.Dismissed == "" }
+func (f Finding) Blocks() bool { return f.grave() && f.Dismissed == "" && !f.Idle() }
 
 func (f Finding) grave() bool { return f.Severity != "P3" }
 
@@ -49,6 +52,12 @@ func (f Finding) place() string {
 	if f.Unplaced {
 		place += " (no such place in the snapshot)"
 	}
+	if f.Suspicion {
+		place += " (suspicion)"
+	}
+	if f.Proof.Label != "" {
+		place += " (" + f.Proof.Label + ")"
+	}
 	if f.Dismissed != "" {
 		place += " (dismissed)"
 	}
@@ -58,7 +67,7 @@ func (f Finding) place() string {
 // account returns indented lines, the first of which starts with opening.
 func (f Finding) account(opening string) []string {
 	var lines []string
-	for _, part := range [][2]string{{opening, f.Problem}, {"Evidence: ", f.Evidence}, {"Fix: ", f.Fix}, {"Dismissed: ", f.Dismissed}, {"Id: ", f.ID}} {
+	for _, part := range [][2]string{{opening, f.Problem}, {"Evidence: ", f.Evidence}, {"Fix: ", f.Fix}, {"Tried: ", f.Proof.String()}, {"Dismissed: ", f.Dismissed}, {"Id: ", f.ID}} {
 		if part[1] != "" {
 			lines = append(lines, "  "+part[0]+strings.ReplaceAll(part[1], "\n", "\n    "))
 		}

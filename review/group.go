@@ -46,12 +46,12 @@ func Groups(opinions []Opinion) []Group {
 }
 
 // nearest never joins two findings of one member, who meant them as two. Nor does it
-// let a dismissed finding stand for one that is not.
+// let a dismissed or idle finding stand for one that is not.
 func nearest(groups []Group, member string, finding Finding) int {
 	best, least := -1, nearby+1
 	for i, group := range groups {
 		distance := max(group.Line-finding.Line, finding.Line-group.Line)
-		alike := (group.Line == 0) == (finding.Line == 0) && (group.Dismissed == "") == (finding.Dismissed == "")
+		alike := (group.Line == 0) == (finding.Line == 0) && (group.Dismissed == "") == (finding.Dismissed == "") && group.Idle() == finding.Idle()
 		if group.File == finding.File && alike && distance < least && !slices.Contains(group.RaisedBy, member) {
 			best, least = i, distance
 		}

@@ -121,7 +121,7 @@ func Compare(earlier []Finding, opinions []Opinion) *Progress {
 	now := Merge(opinions)
 	for i, f := range now {
 		switch {
-		case f.Dismissed != "" || has(now[:i], f.ID):
+		case f.Dismissed != "" || f.Idle() || has(now[:i], f.ID):
 		case has(earlier, f.ID):
 			progress.Remaining = append(progress.Remaining, f.ID)
 		default:

@@ -62,7 +62,7 @@ func Decide(evidence Evidence) Decision {
 		reasons = append(reasons, "no reviewer answered")
 	}
 	reasons = append(reasons, opinionCauses(evidence.Opinions)...)
-	notes = append(DismissalNotes(evidence.Opinions), notes...)
+	notes = slices.Concat(DismissalNotes(evidence.Opinions), idleNotes(evidence.Opinions), notes)
 	reasons = append(reasons, CheckCauses(evidence.Checks)...)
 	if len(evidence.Drift) > 0 {
 		reasons = append(reasons, "changed during the review: "+text.List(evidence.Drift, maxNamed))
@@ -86,6 +86,26 @@ func DismissalNotes(opinions []Opinion) []string {
 		return nil
 	}
 	return []string{text.Count(len(dismissed), "finding") + " dismissed"}
+}
+
+func idleNotes(opinions []Opinion) (notes []string) {
+	var withdrawn, suspected int
+	for _, group := range Groups(opinions) {
+		switch {
+		case !group.Idle() || group.Dismissed != "":
+		case group.Suspicion:
+			suspected++
+		default:
+			withdrawn++
+		}
+	}
+	if withdrawn > 0 {
+		notes = append(notes, text.Count(withdrawn, "finding")+" withdrawn")
+	}
+	if suspected > 0 {
+		notes = append(notes, text.Count(suspected, "suspicion")+" unproved")
+	}
+	return notes
 }
 
 // CheckCauses names each check that did not pass.
@@ -160,8 +180,8 @@ func opinionCauses(opinions []Opinion) []string {
 		if !answer.Complete() {
 			reasons = append(reasons, name+" reported partial coverage")
 		}
-		// A finding that blocks stands for the reviewer's word, and so does its dismissal.
-		if answer.Verdict != Ready && !slices.ContainsFunc(answer.Findings, Finding.grave) {
+		// A finding that blocks stands for the reviewer's word, and so does its dismissal or withdrawal.
+		if answer.Verdict != Ready && !slices.ContainsFunc(answer.Findings, func(f Finding) bool { return f.grave() && !f.Suspicion }) {
 			reasons = append(reasons, name+" said BLOCKED")
 		}
 	}

@@ -64,6 +64,9 @@ type Record struct {
 	Members    []Member `json:"members,omitempty"`
 	MembersRun int      `json:"members_run,omitempty"`
 
+	// Provers are the delegations that a review's runs have started, each named by its finding's id.
+	Provers []Member `json:"provers,omitempty"`
+
 	// Review is the last whole review, in the flow's own form. A follow-up can
 	// start from it even where there is no Conversation.
 	Review json.RawMessage `json:"review,omitempty"`

@@ -24,7 +24,17 @@ const sourceExtensions = " .go .py .pyx .js .jsx .mjs .cjs .ts .tsx .mts .cts .v
 type Witness struct {
 	dir      string
 	unopened []string
+	opened   []string
 }
+
+// IsSource says whether a file is of a kind that a Witness watches.
+func IsSource(name string) bool {
+	extension := strings.ToLower(path.Ext(name))
+	return extension != "" && strings.Contains(sourceExtensions, " "+extension+" ")
+}
+
+// Opened lists the files that Observe saw to have been read. One that could not be watched is in neither list.
+func (w *Witness) Opened() []string { return slices.Clone(w.opened) }
 
 // longAgo is before any file's modification time, so even relatime records a read.
 func longAgo() time.Time { return time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC) }
@@ -33,7 +43,7 @@ func longAgo() time.Time { return time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC) }
 func (f *Furnished) Witness() *Witness {
 	w := &Witness{dir: f.Dir}
 	for _, name := range f.order.Changed {
-		if extension := strings.ToLower(path.Ext(name)); extension != "" && strings.Contains(sourceExtensions, " "+extension+" ") {
+		if IsSource(name) {
 			w.unopened = append(w.unopened, name)
 		}
 	}
@@ -76,6 +86,9 @@ func (w *Witness) Arm() {
 func (w *Witness) Observe() []string {
 	w.unopened = slices.DeleteFunc(w.unopened, func(name string) bool {
 		accessed, err := stamp.Accessed(filepath.Join(w.dir, name))
+		if err == nil && !accessed.Equal(longAgo()) {
+			w.opened = append(w.opened, name)
+		}
 		return err != nil || !accessed.Equal(longAgo())
 	})
 	return slices.Clone(w.unopened)

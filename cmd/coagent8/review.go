@@ -57,6 +57,8 @@ func (a *app) reviewCommand() *cobra.Command {
 	command.Flags().StringVarP(&request.Instructions, "instructions", "i", "", "the change's intent, a focus, or a rebuttal of a finding")
 	command.Flags().BoolVar(&request.DryRun, "dry-run", false, "show files, checks, model and cost, and run nothing")
 	command.Flags().StringArrayVar(&request.Paths, "path", nil, "review only the files that match this Git `pathspec` (repeatable)")
+	command.Flags().BoolVar(&request.Prove, "prove", false, "have other agents try up to five findings with a test and a fix")
+	dollarsFlag(command, &request.MaxCostUSD, "max-cost-usd", "start no further turn once list prices reach this many `USD`")
 	formats := strings.Join(annotate.Names(), ", ")
 	command.Flags().Func("format", "print the result in a `form` for CI: "+formats, func(name string) error {
 		if format = annotate.Named(strings.ToLower(strings.TrimSpace(name))); format == nil {

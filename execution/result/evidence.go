@@ -80,7 +80,7 @@ func cleanAll(lines []string) []string {
 
 // details are the paragraphs that follow the answer.
 func (e Evidence) details() []string {
-	paragraphs := []string{review.List(e.Findings), e.FollowUp.String(), e.Race.details()}
+	paragraphs := []string{e.proofTally(), review.List(e.Findings), e.FollowUp.String(), e.Race.details()}
 	for _, check := range e.Checks {
 		if check.Status != checks.Pass && check.Output != "" {
 			paragraphs = append(paragraphs, fmt.Sprintf("The output of `%s` ends:\n%s", text.OneLine(check.Command), indented(check.Output)))
@@ -100,6 +100,34 @@ func qualified(word string, remarks ...string) string {
 		return word
 	}
 	return word + " (" + strings.Join(remarks, "; ") + ")"
+}
+
+// proofTally puts the verdict before the findings, if provers have tried any.
+func (e Evidence) proofTally() string {
+	lines := e.proofLines()
+	var counts []string
+	for _, label := range []string{review.Reproduced, review.Withdrawn, review.Unproved} {
+		if n := len(slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !strings.HasPrefix(line, label) })); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, label))
+		}
+	}
+	if len(counts) == 0 || e.Verdict == "" {
+		return ""
+	}
+	return "The change is " + e.Verdict + ". Of the findings: " + strings.Join(counts, ", ") + "."
+}
+
+func (e Evidence) proofLines() (lines []string) {
+	for _, finding := range review.Unfold(e.Findings) {
+		line := fmt.Sprintf("%s %s %s:%d", finding.Proof.Label, finding.ID, workspace.Quote(finding.File), finding.Line)
+		if finding.Proof.Patch != "" {
+			line += " patch=" + finding.Proof.Patch
+		}
+		if finding.Proof.Label != "" && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 func (e Evidence) checkLines() []string {

@@ -33,6 +33,7 @@ func (r *Result) footer() []string {
 	add("Snapshot", r.Snapshot)
 	add("Check", r.checkLines()...)
 	add("Tests", r.testsLines()...)
+	add("Proof", r.proofLines()...)
 	add("Changed", text.List(r.Changed, maxChangedShown))
 	add("Effort", r.Effort)
 	add("Price", r.price())
@@ -86,10 +87,11 @@ var (
 	footerStarts = []string{
 		"CoAgent8:", "Verdict:", "Outcome:", "Snapshot:", "Check:", "Changed:", "Effort:", "Price:", "Usage:",
 		"Notice:", "Warning:", "Pending:", "Member:", "Winner:", "Tests: ORIGINALS_", "Tests: FAIL_BEFORE", "Tests: PASS_BEFORE", "Error [",
+		"Proof: reproduced", "Proof: withdrawn", "Proof: unproved",
 	}
 	// Indented code may well say `Usage: "..."`, so behind indentation or
 	// emphasis only the lines that would mislead a reader count.
-	decisiveStarts = []string{"coagent8:", "verdict: ready", "verdict: blocked", "outcome: passed", "check: pass", "tests: originals_", "tests: fail_before"}
+	decisiveStarts = []string{"coagent8:", "verdict: ready", "verdict: blocked", "outcome: passed", "check: pass", "tests: originals_", "tests: fail_before", "proof: reproduced", "proof: withdrawn"}
 )
 
 // quoteLookalikes puts "> " before each line that could pass for one of ours.

@@ -10,8 +10,17 @@ type Preview struct {
 	Prepare   string     `json:"prepare,omitempty"`
 	Checks    []string   `json:"checks"`
 	Reviewers []Estimate `json:"reviewers,omitempty"`
+	Proving   *Proving   `json:"proving,omitempty"`
 	// Approvals are what the user would be asked.
 	Approvals []string `json:"approvals"`
+}
+
+// Proving is what prove could add to a review.
+type Proving struct {
+	Provers []string `json:"provers"`
+	Prepare string   `json:"prepare,omitempty"`
+	// MostTurns is for the whole review.
+	MostTurns int `json:"most_turns"`
 }
 
 // Estimate is a guess at one reviewer's share.

@@ -51,6 +51,8 @@ type Result struct {
 	FailsWithoutChange bool `json:"fails_without_change,omitempty"`
 	// Unfixable marks a failure that lies in the set-up, which no edit can mend.
 	Unfixable bool `json:"-"`
+	// Marked has the lines around Mark, if the command printed that anywhere.
+	Marked string `json:"-"`
 }
 
 // Options says what to run, and where.

@@ -47,6 +47,8 @@ func execute(ctx context.Context, options Options, what launch) Result {
 	<-drained
 
 	result := Result{Command: security.Clean(command), Status: Fail, DurationMS: time.Since(began).Milliseconds()}
+	ending := output.end()
+	result.Marked = output.marker.lines()
 	switch exit := process.Exit(); {
 	case !exited:
 		// A command may well answer SIGTERM with status 0.
@@ -59,7 +61,7 @@ func execute(ctx context.Context, options Options, what launch) Result {
 		result.Status, result.ExitCode = Pass, &exit.Code
 		return result
 	}
-	result.Output = output.end()
+	result.Output = ending
 	return result
 }
 

@@ -19,10 +19,13 @@ const (
 type tail struct {
 	cleaner security.Cleaner
 	kept    []byte
+	marker  marker
 }
 
 func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, t.cleaner.Write(string(p))...)
+	cleaned := t.cleaner.Write(string(p))
+	t.marker.write(cleaned)
+	t.kept = append(t.kept, cleaned...)
 	// More than the limit stays, by which end knows that there was a cut.
 	if excess := len(t.kept) - 2*outputLimit; excess > outputLimit {
 		t.kept = append(t.kept[:0], t.kept[excess:]...)
@@ -33,7 +36,9 @@ func (t *tail) Write(p []byte) (int, error) {
 // end closes the stream. What it returns begins at a line, if one begins early
 // enough.
 func (t *tail) end() string {
-	t.kept = append(t.kept, t.cleaner.Flush()...)
+	rest := t.cleaner.Flush()
+	t.marker.write(rest)
+	t.kept = append(t.kept, rest...)
 	kept, mark := t.kept, ""
 	if len(kept) > outputLimit {
 		kept, mark = kept[len(kept)-outputLimit+len(cutMark):], cutMark

@@ -101,7 +101,7 @@ func (r *Runner) Try(ctx context.Context, label string, subject Subject, command
 	}
 	defer slot.Release()
 	ran, err := r.runVariant(ctx, slot, label, subject, commands, beside)
-	return Outcome{Results: ran.results, Unopened: ran.unopened}, cmp.Or(context.Cause(ctx), err)
+	return Outcome{Results: ran.results, Unopened: ran.unopened, Opened: ran.opened}, cmp.Or(context.Cause(ctx), err)
 }
 
 func (r *Runner) runVariant(ctx context.Context, slot *pool.Slot, label string, subject Subject, commands Commands, beside []checks.Result) (privateRun, error) {

@@ -49,6 +49,8 @@ type Outcome struct {
 	Warnings []string
 	// Unopened are the changed source files that no check opened. It is empty where that cannot be seen.
 	Unopened []string
+	// Opened are those that a check was seen to open.
+	Opened []string
 	// Drift is what the checks did to a private checkout. For a worker's code it is
 	// empty: that is put back after each command.
 	Drift []workspace.File
@@ -102,7 +104,7 @@ func (r *Runner) Private(ctx context.Context, subject Subject, commands Commands
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{Results: ran.results, Unopened: ran.unopened, Warnings: slices.Concat(warnings, ran.checkout.Warnings, unopenedWarnings(ran))}
+	outcome := Outcome{Results: ran.results, Unopened: ran.unopened, Opened: ran.opened, Warnings: slices.Concat(warnings, ran.checkout.Warnings, unopenedWarnings(ran))}
 	// If prepare failed, no check ran, and whatever differs is its doing.
 	if !r.Confined && len(ran.results) == len(commands.Checks) {
 		// A check that hangs must not cost the review that has been paid for.
@@ -224,8 +226,8 @@ type privateRun struct {
 	checkout *workspace.Furnished
 	results  []checks.Result
 	// prepared are the files that prepare made, and unopened the changed ones that nothing read.
-	prepared []workspace.File
-	unopened []string
+	prepared         []workspace.File
+	unopened, opened []string
 }
 
 func (r *Runner) run(ctx context.Context, slot *pool.Slot, subject Subject, commands Commands) (privateRun, error) {
@@ -238,6 +240,7 @@ func (r *Runner) run(ctx context.Context, slot *pool.Slot, subject Subject, comm
 		return privateRun{}, err
 	}
 	ran, witness := privateRun{checkout: checkout}, checkout.Witness()
+	byPrepare := 0
 	restore := func(ctx context.Context) ([]string, error) {
 		witness.Observe()
 		defer witness.Arm()
@@ -246,6 +249,7 @@ func (r *Runner) run(ctx context.Context, slot *pool.Slot, subject Subject, comm
 	}
 	options.AfterPrepare = func(ctx context.Context) ([]string, error) {
 		names, err := restore(ctx)
+		byPrepare = len(witness.Opened())
 		defer witness.Arm()
 		if err == nil {
 			err = checkout.ReplaceLinks(ctx)
@@ -262,5 +266,6 @@ func (r *Runner) run(ctx context.Context, slot *pool.Slot, subject Subject, comm
 	}
 	ran.results = checks.Run(ctx, options)
 	ran.unopened = witness.Observe()
+	ran.opened = witness.Opened()[byPrepare:]
 	return ran, nil
 }

@@ -44,14 +44,15 @@ type Observed struct {
 	Repo     call.Repo
 	Subject  checking.Subject
 	Commands checking.Commands
-	// Unopened are the changed source files that no check opened.
-	Unopened []string
+	// Unopened are the changed source files that no check opened, and Opened those that one was seen to.
+	Unopened, Opened []string
 }
 
 func (f *flow) Worker() turn.Plan { return f.worker }
 
 func (f *flow) Last() Observed {
-	return Observed{Report: f.last, Repo: f.repo, Subject: f.subject(f.last.Work), Commands: f.terms.Commands, Unopened: f.checked[f.last.Work.Tree].Unopened}
+	checked := f.checked[f.last.Work.Tree]
+	return Observed{Report: f.last, Repo: f.repo, Subject: f.subject(f.last.Work), Commands: f.terms.Commands, Unopened: checked.Unopened, Opened: checked.Opened}
 }
 
 // pin settles the files that the patch starts from, and its checks.

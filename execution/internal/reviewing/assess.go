@@ -41,6 +41,14 @@ type Assessed struct {
 	OverBudget bool
 	// Moved is the plan that a part failed over to, if any did.
 	Moved *turn.Plan
+	// Voices has one for each opinion.
+	Voices []Voice
+}
+
+// Voice is the conversation in which an opinion was given.
+type Voice struct {
+	Plan turn.Plan
+	On   call.Thread
 }
 
 // Assess reviews the parts side by side.
@@ -55,6 +63,7 @@ func Assess(ctx context.Context, step *call.Step, a Assignment) Assessed {
 	defer reach.release()
 	a.readable = reach.folders
 	moved := make([]*turn.Plan, len(a.Prompts))
+	voices := make([]Voice, len(a.Prompts))
 	parts := fanout.Run(a.Prompts, func(i int, prompt string) (call.Shaped[review.Assessment], error) {
 		on := a.First
 		if i > 0 {
@@ -65,10 +74,11 @@ func Assess(ctx context.Context, step *call.Step, a Assignment) Assessed {
 		}
 		answer := a.assessPart(ctx, step, on, prompt+reach.note)
 		moved[i] = step.Moved(on)
+		voices[i] = Voice{*cmp.Or(moved[i], &a.Plan), on}
 		return answer, nil
 	})
 
-	assessed := Assessed{Result: new(result.Result), Moved: cmp.Or(moved...)}
+	assessed := Assessed{Result: new(result.Result), Moved: cmp.Or(moved...), Voices: voices}
 	spent := make([]*result.Result, len(parts))
 	for i, part := range parts {
 		opinion := review.Opinion{Name: name(i)}
@@ -109,6 +119,9 @@ func (a Assignment) assessPart(ctx context.Context, step *call.Step, on call.Thr
 		call.Shape[review.Assessment]{Parse: review.Parse, Repair: a.Asks.RepairPrompt})
 	if answer.Result.Error != nil || answer.Invalid != nil {
 		return answer
+	}
+	if a.Asks.Suspicions {
+		answer.Value.Suspect()
 	}
 	// A finding whose place cannot be looked up is shown as the reviewer gave it.
 	findings := answer.Value.Findings

@@ -132,6 +132,15 @@ func (f *flow) gather(ctx context.Context, laid files, running *runningChecks, o
 	return evidence
 }
 
+// lookAgain is for after the provers, who give the files much time to change.
+func (f *flow) lookAgain(ctx context.Context, laid files, running *runningChecks, evidence *review.Evidence) {
+	drift, err := f.driftOf(ctx, laid)
+	_, evidence.Drift = splitDrift(drift, func(file workspace.File) bool { return slices.Contains(running.afterwards, file) })
+	if err != nil {
+		evidence.Unverified = text.Clip(contract.AsError(err).Message, 200)
+	}
+}
+
 // splitDrift names the new files that checks made, and describes the other changes.
 func splitDrift(drift []workspace.File, byChecks func(workspace.File) bool) (made, changed []string) {
 	for _, file := range drift {

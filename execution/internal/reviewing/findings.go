@@ -30,9 +30,9 @@ func Identify(ctx context.Context, repository *workspace.Repository, tree string
 	})
 }
 
-// marked brings stored findings up to date with what is dismissed.
+// marked brings stored findings up to date with what is dismissed, and leaves out those that were only listed.
 func marked(findings, dismissed []review.Finding) []review.Finding {
-	findings = slices.Clone(findings)
+	findings = slices.DeleteFunc(slices.Clone(findings), review.Finding.Idle)
 	for i, finding := range findings {
 		findings[i].Dismissed = ""
 		for _, accepted := range dismissed {

@@ -44,6 +44,7 @@ func (f *flow) preview(ctx context.Context, needs []models.Need, planned error) 
 			outcome.Warn(cmp.Or(member.Name, "The review") + " could not run: " + contract.AsError(member.Fault).Error())
 		}
 	}
+	preview.Proving = f.previewProving()
 	_, open := f.Approvals.Sort(needs)
 	preview.Approvals = []string{}
 	for _, need := range open {
@@ -114,6 +115,12 @@ func (f *flow) describePreview(preview *result.Preview) string {
 			cost = "for roughly " + models.Dollars(*reviewer.CostUSD) + " USD at list prices"
 		}
 		add("Would ask", fmt.Sprintf("%s (%s) in %s, %s", reviewer.Backend, cmp.Or(reviewer.Model, "provider default"), text.Count(reviewer.Turns, "turn"), cost))
+	}
+	if proving := preview.Proving; proving != nil {
+		add("Would prove", fmt.Sprintf("up to %d findings with %s. The whole review would take at most %d turns", maxProofs, strings.Join(proving.Provers, " or "), proving.MostTurns))
+		add("Would prepare each prover's checkouts with", proving.Prepare)
+	} else if f.request.Prove && !f.proves() {
+		add("Would prove", "nothing: a proof needs a check that passes")
 	}
 	add("Would need approval to", preview.Approvals...)
 	return strings.Join(lines, "\n")

@@ -6,6 +6,7 @@ package reviewing
 import (
 	"cmp"
 	"context"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -40,6 +41,10 @@ type ReviewRequest struct {
 	Panel []string
 	// DryRun shows what would be done, and does none of it.
 	DryRun bool
+	// Prove has other agents try the findings with tests.
+	Prove bool
+	// MaxCostUSD is nil for no limit.
+	MaxCostUSD *float64
 }
 
 type flow struct {
@@ -62,17 +67,24 @@ type flow struct {
 
 	background review.Background
 
+	prover Prover
+	// prepare is the project's, even if the review's own checks need none.
+	prepare string
+
 	panel *panel.Panel
 	// rounds has one for each of its members.
 	rounds []round
 }
 
 // Open pins the change.
-func Open(ctx context.Context, step *call.Step, request ReviewRequest) (call.Flow, error) {
+func Open(ctx context.Context, step *call.Step, request ReviewRequest, prover Prover) (call.Flow, error) {
+	if limit := request.MaxCostUSD; limit != nil && (!(*limit > 0) || math.IsInf(*limit, 0)) {
+		return nil, contract.BadArgument("The limit on cost must be a number of USD above 0.")
+	}
 	if request.Instructions = strings.TrimSpace(request.Instructions); len(request.Instructions) > maxInstructions {
 		return nil, contract.Errorf(contract.InputLimit, "The instructions are over the limit of %d KiB. Name files instead of pasting them.", maxInstructions>>10)
 	}
-	f, known := &flow{Step: step, request: request}, memoryOf(step.Session)
+	f, known := &flow{Step: step, request: request, prover: prover}, memoryOf(step.Session)
 	var err error
 	if f.panel, err = panel.Gather(step, call.ReviewKind, request.Common, request.Panel); err != nil {
 		return nil, err
@@ -123,7 +135,7 @@ func (f *flow) chooseCommands(ctx context.Context, known memory) (err error) {
 	if len(f.given.Checks) == 0 {
 		f.Warn(projectEdits(f.snapshot.Change, f.from, f.commands.Project)...)
 	}
-	if f.snapshot.InPlace || f.onPresent && f.Config.Checkouts.Carry {
+	if f.prepare = f.commands.Prepare; f.snapshot.InPlace || f.onPresent && f.Config.Checkouts.Carry {
 		f.commands.Prepare = ""
 	}
 	return err
@@ -155,9 +167,22 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 	needs, err := f.panel.Plan(ctx, func(ctx context.Context, i int, member *panel.Member) (_ []models.Need, err error) {
 		f.rounds[i], err = f.planRound(ctx, member.Want, member.Step.Session)
 		member.Plan = f.rounds[i].plan
+		if err == nil && f.request.MaxCostUSD != nil && f.rounds[i].repeat == nil {
+			err = member.Plan.NeedsPrice("max_cost_usd")
+		}
 		return f.rounds[i].needs(), err
 	})
 	plan := call.Plan{Needs: append(needs, f.CommandNeeds(f.commands)...), Kind: call.ReviewKind, Request: f.asked(), Lead: f.panel.Lead()}
+	if err == nil {
+		if needs, err = f.planProvers(ctx); err != nil {
+			return plan, err
+		}
+		for _, need := range needs {
+			if !slices.Contains(plan.Needs, need) {
+				plan.Needs = append(plan.Needs, need)
+			}
+		}
+	}
 	if f.request.DryRun {
 		plan.Done, err = f.preview(ctx, plan.Needs, err)
 	}

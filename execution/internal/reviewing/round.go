@@ -71,8 +71,9 @@ func (m memory) storeIn(record *sessions.Record) {
 
 // round is one reviewer's share of a review.
 type round struct {
-	plan turn.Plan
-	key  string
+	// prover is empty if none of its findings can go to one.
+	plan, prover turn.Plan
+	key          string
 	// prompts has one for each part, unless repeat is set.
 	prompts []string
 	repeat  *wholeRound
@@ -97,6 +98,10 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 	snapshot := f.snapshot
 	facts := []string{snapshot.Base, snapshot.Narrowed, snapshot.Scope + f.paths.key(), f.request.Instructions, plan.Traits.ID, plan.Model, plan.Effort}
 	facts = append(facts, f.background.Unpinned()...)
+	if f.proves() {
+		// A proof rests on the whole tree, and on the checks.
+		facts = append(append(facts, "prove", snapshot.Tree, f.commands.Folder), f.commands.Checks...)
+	}
 	r := round{plan: plan, key: fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))}
 
 	known := memoryOf(earlier)
@@ -116,6 +121,7 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 		return r, nil
 	}
 	brief := review.Brief{Background: f.background, Scope: f.scopeInWords(), Change: snapshot.Change, Instructions: f.request.Instructions, Earlier: r.earlier, Dismissed: r.dismissed}
+	brief.Prove = f.proves()
 	// From another base, the change has lines that the round before never saw. And
 	// Git may have pruned the earlier tree. Either way the whole change is given.
 	if last != nil && last.Base == snapshot.Base && last.Paths.key() == f.paths.key() && earlier.Conversation != "" {
@@ -130,6 +136,8 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 // reading is what one reviewer made of the snapshot.
 type reading struct {
 	opinions []review.Opinion
+	// voices has one for each opinion, unless those are repeated.
+	voices []Voice
 	// settled is what its session may remember if the files turn out not to have changed
 	// meanwhile. It is nil unless the opinions are whole.
 	settled *memory
@@ -143,17 +151,24 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 	}
 	this := wholeRound{Key: r.key, Base: f.snapshot.Base, Tree: f.snapshot.Narrowed, Paths: f.paths, Fresh: record.Runs == 0}
 	var outcome *result.Result
+	var voices []Voice
 	if r.repeat != nil {
 		this = *r.repeat
 		outcome = &result.Result{Answer: Summarize(this.Opinions), Backend: r.plan.Traits.ID, Model: this.Model}
-		outcome.Notice("No model turn: these findings are from an earlier review of this very change. The checks ran again.")
+		spared := "No model turn"
+		if r.prover.Traits.ID != "" {
+			spared = "No reviewer's turn"
+		}
+		outcome.Notice("%s: these findings are from an earlier review of this very change. The checks ran again.", spared)
 	} else {
 		_, tip := f.snapshot.Commits()
 		assessed := Assess(ctx, step, Assignment{
 			Plan: r.plan, First: step.OwnThread(""), Prompts: r.prompts, Dir: dir, Repository: f.repo.Repository, Tree: f.snapshot.Tree,
+			Asks: review.Asks{Suspicions: f.proves()},
 			Past: workspace.Past{Base: f.snapshot.Base, Commit: tip, Files: f.snapshot.Change.Files},
 		})
 		this.Opinions, this.Model, outcome = assessed.Opinions, assessed.Result.Model, assessed.Result
+		voices = assessed.Voices
 		// After a failover, the key names another backend than the one that read.
 		this.Fresh = this.Fresh && assessed.Moved == nil
 	}
@@ -175,10 +190,10 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 		known.storeIn(record)
 	}
 	if !review.Whole(this.Opinions) {
-		return reading{opinions: this.Opinions}, outcome
+		return reading{opinions: this.Opinions, voices: voices}, outcome
 	}
-	known.Open, known.Whole = review.Merge(this.Opinions), &this
-	return reading{this.Opinions, &known}, outcome
+	known.Whole = &this
+	return reading{this.Opinions, voices, &known}, outcome
 }
 
 // withTerms adds what the next round takes over from this one.

@@ -32,10 +32,14 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 	evidence := f.gather(ctx, files, checks, outcome)
 	evidence.Opinions = f.opinionsOf(readings)
 
-	// What a reviewer read while files were changing says nothing of the snapshot.
-	for i, one := range readings {
-		if one.settled != nil && len(evidence.Drift) == 0 && evidence.Unverified == "" {
-			f.settle(ctx, f.panel.Members[i].Step, one.settled)
+	f.settleAll(ctx, readings, evidence)
+	// From here on, the timeout costs only the proofs that are not finished.
+	interrupted := context.Cause(ctx)
+	if f.prove(ctx, files.dir, readings, evidence, outcome) {
+		f.lookAgain(ctx, files, checks, &evidence)
+		f.settleAll(ctx, readings, evidence)
+		if contract.HasCode(context.Cause(ctx), contract.Aborted) {
+			outcome.Fail(context.Cause(ctx))
 		}
 	}
 	outcome.Decide(evidence)
@@ -44,9 +48,19 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 		f.SuggestInit(outcome)
 	}
 	if outcome.Error == nil && outcome.Verdict != review.Ready {
-		outcome.Fail(context.Cause(ctx))
+		outcome.Fail(interrupted)
 	}
 	return f.panel.Conclude(ctx, f.describe(outcome))
+}
+
+// settleAll keeps nothing that a reviewer read while files were changing: that says nothing of the snapshot.
+func (f *flow) settleAll(ctx context.Context, readings []reading, evidence review.Evidence) {
+	for i, one := range readings {
+		if one.settled != nil && len(evidence.Drift) == 0 && evidence.Unverified == "" {
+			one.settled.Open = review.Merge(one.opinions)
+			f.settle(ctx, f.panel.Members[i].Step, one.settled)
+		}
+	}
 }
 
 // readAll has every reviewer read the code in dir. The result has their summary and

@@ -104,6 +104,12 @@ func findingItem(f review.Finding, raisedBy []string) item {
 	} else if f.Dismissed != "" {
 		one.title += " (dismissed)"
 	}
+	if f.Suspicion {
+		one.title += " (suspicion)"
+	}
+	if f.Proof.Label != "" {
+		one.title += " (" + f.Proof.Label + ")"
+	}
 	place := text.OneLine(f.File)
 	if f.Line > 0 {
 		place += fmt.Sprint(":", f.Line)
@@ -112,7 +118,7 @@ func findingItem(f review.Finding, raisedBy []string) item {
 		place += " (no such place in the snapshot)"
 	}
 	one.body = lines(f.Problem, labelled("At", place), labelled("Evidence", f.Evidence), labelled("Fix", f.Fix),
-		labelled("Dismissed", f.Dismissed), labelled("Raised by", strings.Join(raisedBy, ", ")))
+		labelled("Tried", f.Proof.String()), labelled("Dismissed", f.Dismissed), labelled("Raised by", strings.Join(raisedBy, ", ")))
 	return one
 }
 
