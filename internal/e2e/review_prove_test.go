@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,7 +57,11 @@ func provingWorld(t *testing.T, yields bool, findings, suspicions []args) *world
 	return w
 }
 
+// proveWith has Claude Code review, so that the prover is Codex, which has a shell.
 func proveWith(w *world.World, flags ...string) world.Output {
+	if !slices.Contains(flags, "--panel") {
+		flags = append(flags, "--backend", "claude")
+	}
 	return w.Run(append([]string{"review", "--prove", "--check", runTests}, flags...)...)
 }
 
@@ -68,11 +73,11 @@ func patchIn(output string) string {
 func TestAReproducedSuspicionBlocksAndItsPatchApplies(t *testing.T) {
 	t.Parallel()
 	w := provingWorld(t, true, claims(), claims("REAL", "BOAST"))
-	exits(t, proveWith(w, "--dry-run"), 0, "with claude", "at most 13 turns")
+	exits(t, proveWith(w, "--dry-run"), 0, "with codex", "at most 13 turns")
 	before := workTree(t, w)
 	output := exits(t, proveWith(w), 1, "Verdict: BLOCKED (1 P2 finding; 1 suspicion unproved)", "(suspicion) (reproduced)", "COAGENT8_REPRODUCED limit = 11", "Proof: unproved")
 	equal(t, "the user's files", workTree(t, w), before)
-	equal(t, "the prover", workerTurns(w)[0].CLI, "claude")
+	equal(t, "the prover", workerTurns(w)[0].CLI, "codex")
 	turns := len(w.Model.Requests())
 	exits(t, proveWith(w, "--json"), 1, `"patch": "`+patchIn(output), "No model turn")
 	modelCalls(t, w, turns)
@@ -89,7 +94,7 @@ func TestOnlyItsReviewerWithdrawsAFinding(t *testing.T) {
 	}
 	forCases(t, map[string]story{
 		"it yields":       {true, "MISTAKEN", "Verdict: READY (1 finding withdrawn)", 0, nil},
-		"a panel yields":  {true, "MISTAKEN", "Proof: withdrawn", 0, []string{"--panel", "codex,claude"}},
+		"a panel yields":  {true, "MISTAKEN", "Proof: withdrawn", 0, []string{"--panel", "claude,codex"}},
 		"it stands by it": {false, "MISTAKEN", "did not withdraw", 1, nil},
 		"a prover's word": {true, "BOAST", "Proof: unproved", 1, nil},
 		"no money left":   {true, "REAL", "max_cost_usd is reached", 1, []string{"--max-cost-usd", "0.0000001"}},
