@@ -11,6 +11,7 @@ import (
 
 	"coagent8/internal/text"
 	"coagent8/models"
+	"coagent8/review"
 	"coagent8/security"
 )
 
@@ -84,15 +85,22 @@ func (r *Result) price() string {
 }
 
 var (
-	footerStarts = []string{
+	footerStarts = slices.Concat([]string{
 		"CoAgent8:", "Verdict:", "Outcome:", "Snapshot:", "Check:", "Changed:", "Effort:", "Price:", "Usage:",
-		"Notice:", "Warning:", "Pending:", "Member:", "Winner:", "Tests: ORIGINALS_", "Tests: FAIL_BEFORE", "Tests: PASS_BEFORE", "Error [",
-		"Proof: reproduced", "Proof: withdrawn", "Proof: unproved",
-	}
+		"Notice:", "Warning:", "Pending:", "Member:", "Winner:", "Error [",
+	}, followedBy("Tests:", "ORIGINALS_", FailBefore, PassBefore), followedBy("Proof:", review.Reproduced, review.Withdrawn, review.Unproved))
 	// Indented code may well say `Usage: "..."`, so behind indentation or
 	// emphasis only the lines that would mislead a reader count.
 	decisiveStarts = []string{"coagent8:", "verdict: ready", "verdict: blocked", "outcome: passed", "check: pass", "tests: originals_", "tests: fail_before", "proof: reproduced", "proof: withdrawn"}
 )
+
+// followedBy is for a label that is also common in prose.
+func followedBy(label string, words ...string) (starts []string) {
+	for _, word := range words {
+		starts = append(starts, label+" "+word)
+	}
+	return starts
+}
 
 // quoteLookalikes puts "> " before each line that could pass for one of ours.
 func quoteLookalikes(untrusted string) string {

@@ -117,3 +117,21 @@ func TestAProverThatFailsCostsOnlyItsOwnProof(t *testing.T) {
 	output := exits(t, proveWith(w, "--timeout", "10s"), 1, "Verdict: BLOCKED (3 P2 findings)", "1 reproduced, 2 unproved", "did not finish: TIMEOUT")
 	contains(t, patchOf(t, w, patchIn(output)), "+limit = 10")
 }
+
+func TestProversAreApprovedFirstAndStopWithTheirReview(t *testing.T) {
+	t.Parallel()
+	w := provingWorld(t, true, claims("HANGS"), claims())
+	commitFile(w, ".coagent8.json", `{"checks": ["true"], "prepare": "echo prepared"}`)
+	w.Write("app.txt", "limit = 12\n")
+	configure(w, `{"allowedChecks": ["true"]}`)
+	exits(t, w.Run("review", "--prove"), 3, "POLICY_DENIED", "echo prepared")
+	modelCalls(t, w, 0)
+
+	configure(w, `{"allowedChecks": ["true", "echo prepared"]}`)
+	handle := w.MCP(world.MCPOptions{}).Call("review", `{"prove": true, "mode": "async"}`).Handle()
+	awaitModelCalls(t, w, 2)
+	exits(t, w.Run("cancel", handle), 0, "Cancelled")
+	exits(t, w.Run("session", "result", handle), 3, "Error [ABORTED]", "HANGS")
+	prover := modelCalls(t, w, 2)[1]
+	world.Eventually(t, "the prover is gone", func() bool { return !world.Alive(prover.PID) })
+}
