@@ -11,7 +11,7 @@ import (
 )
 
 // Delegate has an agent make a change in a private checkout, checks and reviews
-// it, and keeps the patch.
+// it, and keeps the patch. With a panel, several agents race.
 func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRequest) *result.Result {
 	if applies, err := delegating.OnlyApplies(request); err != nil {
 		return result.Failure(err)
@@ -22,6 +22,9 @@ func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRe
 		return result.Failure(err)
 	}
 	limits := call.Limits{Usual: time.Hour, Most: MaxDelegateTimeout, MaxCostUSD: request.MaxCostUSD}
+	if len(request.Panel) > 0 {
+		return e.race(ctx, caller, request, limits)
+	}
 	return e.serve(ctx, caller, request.Common, limits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
 		return delegating.Open(ctx, step, request)
 	})

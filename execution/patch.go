@@ -25,7 +25,7 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 	if err := cmp.Or(call.MayWrite(caller), e.services.CheckNotNested()); err != nil {
 		return result.Failure(err)
 	}
-	return e.onPatch(ctx, caller, request.SessionRequest, func(ctx context.Context, step *call.Step) (*result.Result, error) {
+	return e.onWinner(ctx, caller, request.SessionRequest, func(ctx context.Context, step *call.Step) (*result.Result, error) {
 		return delegating.Apply(ctx, step, delegating.ApplyOptions{Force: request.Force, Branch: request.Branch})
 	})
 }
@@ -33,7 +33,7 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 // Diff returns a delegation's patch, not redacted, as `git apply` reads it. After
 // an apply and before the next round, it is the patch that was applied.
 func (e *Engine) Diff(ctx context.Context, caller Caller, request SessionRequest) (patch []byte, outcome *result.Result) {
-	outcome = e.onPatch(ctx, caller, request, func(ctx context.Context, step *call.Step) (_ *result.Result, err error) {
+	outcome = e.onWinner(ctx, caller, request, func(ctx context.Context, step *call.Step) (_ *result.Result, err error) {
 		var change workspace.Change
 		patch, change, err = delegating.Diff(ctx, step)
 		return &result.Result{Handle: step.Handle, Evidence: result.Evidence{Changed: change.Names()}}, err
@@ -43,7 +43,7 @@ func (e *Engine) Diff(ctx context.Context, caller Caller, request SessionRequest
 
 // DiffStat answers with the lines that a delegation's patch adds and removes in each file.
 func (e *Engine) DiffStat(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
-	return e.onPatch(ctx, caller, request, func(ctx context.Context, step *call.Step) (*result.Result, error) {
+	return e.onWinner(ctx, caller, request, func(ctx context.Context, step *call.Step) (*result.Result, error) {
 		change, err := delegating.Change(ctx, step)
 		return &result.Result{Handle: step.Handle, Answer: delegating.Stat(change)}, err
 	})

@@ -59,7 +59,9 @@ func (e *Engine) SessionResult(ctx context.Context, caller Caller, request Sessi
 			return nil, contract.Errorf(contract.Aborted, "The wait was cancelled. The work of %s was not.", handle)
 		}
 		if record := e.services.Jobs.Peek(root, handle); err == nil && record.Kind == call.DelegateKind && outcome.State != result.Running && outcome.Run >= record.Runs {
-			patch.Advise(outcome, record)
+			if patch.Advise(outcome, record); patch.IsRace(record) {
+				e.adviseRace(outcome, record)
+			}
 		}
 		return outcome, err
 	})
@@ -70,10 +72,15 @@ func (e *Engine) SessionResult(ctx context.Context, caller Caller, request Sessi
 func (e *Engine) CloseSession(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
 	return e.onPatch(ctx, caller, request, func(ctx context.Context, step *call.Step) (*result.Result, error) {
 		root := step.Workspace.Root
-		if e.services.Jobs.Peek(root, step.Handle).Unapplied {
-			if err := delegating.CatchUp(ctx, step, request.DeleteHistory); err != nil {
-				return nil, err
-			}
+		record := e.services.Jobs.Peek(root, step.Handle)
+		var err error
+		if record.Unapplied {
+			err = delegating.CatchUp(ctx, step, request.DeleteHistory)
+		} else if patch.IsRace(record) {
+			err = catchUpMembers(ctx, step, record.Members, request.DeleteHistory)
+		}
+		if err != nil {
+			return nil, err
 		}
 		return e.services.Jobs.Close(ctx, root, step.Handle, request.DeleteHistory)
 	})

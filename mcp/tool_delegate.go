@@ -20,6 +20,7 @@ type delegateArguments struct {
 	Reviewer   string   `json:"reviewer"`
 	MaxRounds  *float64 `json:"max_rounds"`
 	MaxCostUSD *float64 `json:"max_cost_usd"`
+	Panel      []string `json:"panel"`
 	Apply      bool     `json:"apply"`
 }
 
@@ -36,6 +37,7 @@ func delegateTool() *tool {
 			"protect":      listOf("Patterns it may not"),
 			"checks":       listOf(checksDescription),
 			"reviewer":     stringOf("auto, none or backend[:model]"),
+			"panel":        listOf("Race " + panelDescription),
 			"max_rounds":   integerIn(0, execution.MaxRounds),
 			"max_cost_usd": numberOf(""),
 			"apply":        booleanOf("With session_handle, no task: apply that patch. With a task: apply if it passes"),
@@ -44,6 +46,7 @@ func delegateTool() *tool {
 			request := execution.DelegateRequest{
 				Common: a.common(), CheckRequest: execution.CheckRequest{Checks: a.Checks},
 				Task: a.Task, From: a.From, Scope: a.Scope, Protect: a.Protect, Reviewer: a.Reviewer, MaxCostUSD: a.MaxCostUSD, Apply: a.Apply,
+				Panel: splitPanel(a.Panel),
 			}
 			if a.MaxRounds != nil {
 				request.MaxRounds = new(int(*a.MaxRounds))

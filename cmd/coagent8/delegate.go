@@ -26,6 +26,7 @@ func (a *app) delegateCommand() *cobra.Command {
 			"Exits 0 if the outcome is passed, and 1 for any other. Piped input works as for consult.",
 		Example: `  coagent8 delegate "Cap the backoff at 30 s, with a test" --check "go test ./..."
   coagent8 delegate --scope docs --reviewer none --apply "Fix the broken links"
+  coagent8 delegate --panel codex,claude "Make Retry stop when its context ends"
   coagent8 delegate --from ` + exampleHandle + `   # fix what that review found
   coagent8 delegate --session ` + exampleHandle + ` "Add jitter too"
   coagent8 delegate --session ` + exampleHandle + `   # bring the patch up to your files, and check it again`,
@@ -47,6 +48,7 @@ func (a *app) delegateCommand() *cobra.Command {
 	flags.StringArrayVar(&request.Scope, "scope", nil, "a file or folder (`path`) that may change (repeatable; default: all)")
 	flags.Var(nonEmpty{&request.From}, "from", "start from the session with this `handle`; with a review's and no task, fix its findings")
 	flags.StringArrayVar(&request.Protect, "protect", nil, "a path or `pattern` that may not change, such as '*_test.go' (repeatable)")
+	flags.StringSliceVar(&request.Panel, "panel", nil, "race 2 to 5 `members`, as in codex,claude:haiku, and keep the best patch")
 	flags.StringVar(&request.Reviewer, "reviewer", "", "auto (default), none, or backend[:model]")
 	flags.IntVar(request.MaxRounds, "max-rounds", execution.DefaultRounds, "the most fix rounds, from 0 to 5")
 	dollarsFlag(command, &request.MaxCostUSD, "max-cost-usd", "start no further turn once list prices reach this many `USD`")

@@ -156,6 +156,8 @@ func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHis
 		// A member that could not take part has no session.
 		if _, failure := m.Close(ctx, workspace, member.Handle, deleteHistory); failure != nil && !contract.HasCode(failure, contract.SessionInvalid) {
 			outcome.Warn(member.Name + " is not closed: " + contract.AsError(failure).Message)
+		} else if m.Peek(workspace, member.Handle).Unapplied {
+			outcome.Notice("The patch of %s is kept: `coagent8 diff %s` shows it.", member.Name, member.Handle)
 		}
 	}
 	if err = errors.Join(err, lease.Save()); err != nil {

@@ -25,6 +25,8 @@ type Member struct {
 	State      *State          `json:"state"`
 	DurationMS int64           `json:"duration_ms"`
 	Usage      *Usage          `json:"usage"`
+	// Outcome is that of a race's member, once it has ended.
+	Outcome Outcome `json:"outcome,omitempty"`
 	// Run is for a cursor into the member's own session.
 	Run int `json:"run"`
 }
@@ -33,7 +35,7 @@ type Member struct {
 func (r *Result) AsMember(name string) Member {
 	return Member{
 		Name: name, Answer: r.Answer, Error: r.Error, Backend: orNull(r.Backend), Model: orNull(r.Model), Effort: r.Effort,
-		Handle: orNull(r.Handle), State: orNull(r.State), DurationMS: r.DurationMS, Usage: r.Usage, Run: r.Run,
+		Handle: orNull(r.Handle), State: orNull(r.State), DurationMS: r.DurationMS, Usage: r.Usage, Outcome: r.Outcome, Run: r.Run,
 	}
 }
 
@@ -45,6 +47,8 @@ func (m Member) heading() string {
 	line := own.identity()
 	if m.Error != nil {
 		line += fmt.Sprintf(" - failed [%s]: %s", m.Error.Code, text.Clip(m.Error.Message, 500))
+	} else if m.Outcome != "" {
+		line += " - " + string(m.Outcome)
 	}
 	return footerLine("Member", line)
 }

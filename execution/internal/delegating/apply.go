@@ -20,6 +20,8 @@ type ApplyOptions struct {
 	Force bool
 	// Branch, if set, is a new one that gets the patch as a commit.
 	Branch string
+	// SameBranch is for an apply that was asked for before the patch was made.
+	SameBranch bool
 }
 
 // Apply merges a delegation's patch into the work tree, whole or not at all.
@@ -56,6 +58,11 @@ func Apply(ctx context.Context, step *call.Step, options ApplyOptions) (*result.
 		case options.Branch != "":
 			return commitOnBranch(ctx, step, repo, next, options.Branch, outcome)
 		}
+		if made := next.Origin().Branch; options.SameBranch {
+			if err := checkBranch(ctx, step, repo, made, made); err != nil {
+				return err
+			}
+		}
 		written, err := applyToFiles(ctx, step, repo, &next, options.Force)
 		switch {
 		case err != nil:
@@ -70,6 +77,17 @@ func Apply(ctx context.Context, step *call.Step, options ApplyOptions) (*result.
 }
 
 const appliedBefore = "The patch was applied before. Nothing has changed."
+
+// checkBranch refuses a branch that the patch was not made on: nobody has asked for it there.
+// If that one is not known, the branch on which the call began will do.
+func checkBranch(ctx context.Context, step *call.Step, repo call.Repo, made, began string) error {
+	position, err := repo.Position(ctx)
+	if err == nil && position.Operation == "" && position.Branch != made && (made != "" || position.Branch != began) {
+		return contract.Errorf(contract.ApplyConflict, "The branch has changed since the patch was begun, so nothing was applied. It is now %s. "+
+			"Switch back and run `coagent8 apply %s`, or delegate with this handle and no task to check the patch here.", workspace.Quote(position.Branch), step.Handle)
+	}
+	return err
+}
 
 // checkResolved binds --force too: such a patch would write markers, or drop the user's side of a conflict.
 func checkResolved(ctx context.Context, step *call.Step, repo call.Repo, state patch.State) error {

@@ -62,7 +62,7 @@ func OnlyApplies(r DelegateRequest) (bool, error) {
 	if strings.TrimSpace(r.Task+r.From) != "" || !r.Apply {
 		return false, nil
 	}
-	if len(r.Checks)+len(r.Scope)+len(r.Protect) > 0 || !call.ParseMember(r.Reviewer).Routed() && call.Keyword(r.Reviewer) != noReviewer {
+	if len(r.Checks)+len(r.Scope)+len(r.Protect)+len(r.Panel) > 0 || !call.ParseMember(r.Reviewer).Routed() && call.Keyword(r.Reviewer) != noReviewer {
 		return true, contract.BadArgument("With no task, the patch is applied as it stands, and no check, scope or reviewer judges it. " +
 			"Leave those out, or give a task too.")
 	}
@@ -89,7 +89,9 @@ type flow struct {
 	*call.Step
 	request DelegateRequest
 	given   Given
-	repo    call.Repo
+	// rival starts each line of progress in a race.
+	rival string
+	repo  call.Repo
 	// present is the user's files as the call began.
 	present *workspace.Snapshot
 	branch  string

@@ -10,7 +10,6 @@ import (
 	"coagent8/execution/internal/patch"
 	"coagent8/execution/internal/reviewing"
 	"coagent8/execution/result"
-	"coagent8/internal/contract"
 	"coagent8/internal/text"
 	"coagent8/review"
 	"coagent8/sessions"
@@ -176,17 +175,11 @@ func (f *flow) loop(ctx context.Context, order delegate.Order) delegate.Report {
 	return delegate.Run(ctx, f, order)
 }
 
-// apply refuses a branch that the patch was not made on: nobody has asked for it there.
 func (f *flow) apply(ctx context.Context, outcome *result.Result) error {
 	// Both saves are for a crash. The job's end saves again, and reports a failure.
 	_ = f.save()
-	position, err := f.repo.Position(ctx)
-	if err != nil {
+	if err := checkBranch(ctx, f.Step, f.repo, f.state.Origin().Branch, f.branch); err != nil {
 		return err
-	}
-	if made := f.state.Origin().Branch; position.Operation == "" && position.Branch != made && (made != "" || position.Branch != f.branch) {
-		return contract.Errorf(contract.ApplyConflict, "The branch has changed since the patch was begun, so nothing was applied. It is now %s. "+
-			"Switch back and run `coagent8 apply %s`, or delegate with this handle and no task to check the patch here.", workspace.Quote(position.Branch), f.Handle)
 	}
 	if _, err := applyToFiles(ctx, f.Step, f.repo, &f.state, false); err != nil {
 		return err

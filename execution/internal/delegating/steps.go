@@ -22,7 +22,7 @@ import (
 )
 
 func (f *flow) labelOf(round int, step string) string {
-	return fmt.Sprintf("round %d of %d, %s: ", round+1, f.maxRounds()+1, step)
+	return f.rival + fmt.Sprintf("round %d of %d, %s: ", round+1, f.maxRounds()+1, step)
 }
 
 func (f *flow) allTasks() string { return strings.Join(f.state.Tasks(), "\n\nAnd then:\n") }

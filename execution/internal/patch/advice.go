@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"coagent8/execution/delegate"
+	"coagent8/execution/internal/call"
 	"coagent8/execution/result"
 	"coagent8/sessions"
 )
@@ -15,6 +16,9 @@ const AppliedNotice = "The patch is applied to the work tree. Nothing is staged 
 // Advise says where a delegation's patch stands now. That changes after a result is
 // stored, so it is added from the session's state each time that one goes out.
 func Advise(outcome *result.Result, record sessions.Record) {
+	if IsRace(record) {
+		return // That takes AdviseRace, with its members' sessions.
+	}
 	state, err := Of(record)
 	if outcome.Outcome == "" && outcome.Error != nil && err == nil {
 		outcome.Conclude(delegate.Failed, []string{string(outcome.Error.Code)}, nil)
@@ -48,4 +52,36 @@ func dropFormat1Advice(outcome *result.Result) {
 	outcome.Notices = slices.DeleteFunc(slices.Clone(outcome.Notices), func(notice string) bool {
 		return strings.HasPrefix(notice, "The patch is applied to the work tree. ") || strings.HasPrefix(notice, "Your files are untouched. See the ")
 	})
+}
+
+// IsRace says that a session has no patch of its own, since its members have.
+func IsRace(record sessions.Record) bool {
+	return record.Kind == call.DelegateKind && record.Backend == result.PanelBackend
+}
+
+// AdviseRace is Advise for a race. It is given the sessions of race.Members, in that order.
+func AdviseRace(outcome *result.Result, race sessions.Record, members []sessions.Record) {
+	if outcome.Outcome == "" && outcome.Error != nil {
+		outcome.Conclude(delegate.Failed, []string{string(outcome.Error.Code)}, nil)
+	}
+	outcome.Applied = new(false)
+	var winner *sessions.Record
+	untouched, waiting := true, false
+	for i, member := range members {
+		switch state, _ := Of(member); {
+		case member.Handle != "" && member.Handle == outcome.WinnerHandle():
+			winner = &member
+		case state.EverApplied():
+			untouched = false
+			outcome.Notice("The patch of %s was applied by its own handle.", race.Members[i].Name)
+		default:
+			waiting = waiting || member.Unapplied
+		}
+	}
+	switch {
+	case winner != nil && (untouched || !winner.Unapplied):
+		Advise(outcome, *winner)
+	case untouched && waiting:
+		outcome.Notice("Your files are untouched. See a member's work with `coagent8 diff` and its own handle, or carry on with that handle.")
+	}
 }
