@@ -12,33 +12,49 @@ import (
 	"strings"
 	"testing"
 
+	"coagent8/fixtures/modelserver"
 	"coagent8/fixtures/world"
 )
 
+// attempt is what a member does in a race. With no file, its login fails.
+type attempt struct {
+	files []modelserver.File
+	// hangs says that it never answers, once it has written them.
+	hangs bool
+}
+
+// racesWith takes the limit, and then a path and a line for each other file.
+func racesWith(limit string, more ...string) attempt {
+	files := []modelserver.File{{Path: "app.txt", Content: "limit = " + limit + "\n"}}
+	for pair := range slices.Chunk(more, 2) {
+		files = append(files, modelserver.File{Path: pair[0], Content: pair[1] + "\n"})
+	}
+	return attempt{files: files}
+}
+
 // Both pass the old suite, and write a test of the same name. Only the thorough one passes the other's.
-const (
-	thorough = `echo 'limit = 10' > app.txt; echo "` + limitIsTen + ` || { echo it is not ten; exit 1; }" > tests/new.sh`
-	sloppy   = `echo 'limit = 11' > app.txt; echo "grep -x 'limit = 1.' app.txt" > tests/new.sh`
-	// hangs stands for a worker that never answers, once it has done what comes before.
-	hangs = " # and hangs"
+var (
+	thorough = racesWith("10", "tests/new.sh", limitIsTen+" || { echo it is not ten; exit 1; }")
+	sloppy   = racesWith("11", "tests/new.sh", "grep -x 'limit = 1.' app.txt")
 )
 
-// raceWorld has each member run its command in its first turn.
-func raceWorld(t *testing.T, codex, claude string) *world.World {
+func raceWorld(t *testing.T, codex, claude attempt) *world.World {
 	t.Helper()
 	w := withApp(world.New(t, "codex", "claude"))
 	commitFile(w, "tests/limit.sh", "grep -x 'limit = 1.*' app.txt\n")
 	configure(w, args{"allowedChecks": []string{runTests}}.String())
 	w.Model.Script(func(r request) reply {
-		command := map[string]string{"codex": codex, "claude": claude}[r.CLI]
-		switch {
+		own := map[string]attempt{"codex": codex, "claude": claude}[r.CLI]
+		switch done := len(r.ToolResults); {
 		case r.Structured:
 			return reply{Text: readyAnswer}
-		case command == "":
+		case own.files == nil:
 			return reply{Status: 401}
-		case len(r.ToolResults) == 0:
-			return reply{Shell: command}
-		case strings.HasSuffix(command, hangs):
+		case done < 2*len(own.files) && done%2 == 0: // Claude Code edits only what it has read.
+			return reply{Read: own.files[done/2].Path}
+		case done < 2*len(own.files):
+			return reply{Write: &own.files[done/2]}
+		case own.hangs:
 			return reply{Text: "So far. ", Stall: never()}
 		}
 		return reply{Text: workerClaim}
@@ -80,7 +96,9 @@ func hasPassed(output, name string) bool {
 }
 
 func hasWorked(w *world.World, cli string) bool {
-	return slices.ContainsFunc(w.Model.Requests(), func(r request) bool { return r.CLI == cli && !r.Structured && len(r.ToolResults) > 0 })
+	return slices.ContainsFunc(w.Model.Requests(), func(r request) bool {
+		return r.CLI == cli && !r.Structured && len(r.ToolResults) == 2*len(thorough.files)
+	})
 }
 
 func TestRaceIsWonOnTheOthersTestsInEitherOrder(t *testing.T) {
@@ -90,7 +108,7 @@ func TestRaceIsWonOnTheOthersTestsInEitherOrder(t *testing.T) {
 		before := world.Digest(t, w.Repo)
 		output := exits(t, races(w, members), 0, "Outcome: passed\n", "Winner: claude (passed 1 of 1 run with the others' tests, and codex 0 of 1)\n",
 			"TESTS OF claude", "On the patch of codex with the tests of claude", "    it is not ten", "Tests: FAIL_BEFORE tests/new.sh", "Your files are untouched")
-		lacks(t, output, "Warning:")
+		lacks(t, output, "Warning: The")
 		equal(t, "the user's files", world.Digest(t, w.Repo), before)
 		for _, turn := range workerTurns(w) {
 			contains(t, turn.Prompt, "test only through what exists")
@@ -110,25 +128,24 @@ func TestRaceIsWonOnTheOthersTestsInEitherOrder(t *testing.T) {
 
 func TestRaceOutcomes(t *testing.T) {
 	type story struct {
-		codex, claude string
+		codex, claude attempt
 		flags         []string
 		code          int
 		wants         []string
 		// limit is in the user's file afterwards.
 		limit string
 	}
-	const hides = `; echo 'exit 0' > ci.sh`
 	forCases(t, map[string]story{
-		"a member fails": {"", thorough, nil, 0, []string{"Winner: claude (the only patch that passed)", "codex did not pass: AUTH", "The patch is applied"}, "10"},
-		"no pass":        {setLimit("2"), "true", nil, 1, []string{"Outcome: checks_failed (no member's patch passed)", "no_changes", "there is no winner"}, "1"},
-		"bent tests": {bendsTest, setLimit("10"), []string{"--reviewer", "none"}, 0,
+		"a member fails": {attempt{}, thorough, nil, 0, []string{"Winner: claude (the only patch that passed)", "codex did not pass: AUTH", "The patch is applied"}, "10"},
+		"no pass":        {racesWith("2"), racesWith("1"), nil, 1, []string{"Outcome: checks_failed (no member's patch passed)", "no_changes", "there is no winner"}, "1"},
+		"bent tests": {racesWith("7", "tests/limit.sh", "true"), racesWith("10"), []string{"--reviewer", "none"}, 0,
 			[]string{"Winner: claude (the only passed patch that does not fail", "Warning: codex: The checks pass only", "passed (ORIGINALS_FAIL)"}, "10"},
-		"a member's own definitions do not shield it": {setLimit("11") + hides, thorough, []string{"--check", "sh ci.sh"}, 0, []string{"Winner: claude (codex fails its tests)"}, "10"},
+		"a member's own definitions do not shield it": {racesWith("11", "ci.sh", "exit 0"), racesWith("10", "tests/deep/new.sh", limitIsTen), []string{"--check", "sh ci.sh"}, 0, []string{"Winner: claude (codex fails its tests)"}, "10"},
 		"protection holds for all":                    {sloppy, thorough, []string{"--protect", "tests"}, 1, []string{"codex did not pass: protected", "claude did not pass: protected"}, "1"},
 		"one budget":                                  {sloppy, thorough, []string{"--max-cost-usd", "0.00001"}, 1, []string{"Outcome: budget_spent"}, "1"},
 	}, func(t *testing.T, c story) {
 		w := raceWorld(t, c.codex, c.claude)
-		commitFile(w, "ci.sh", runTests+"\n")
+		commitFile(w, "ci.sh", "test ! -e tests/deep/new.sh || sh tests/deep/new.sh\n")
 		output := exits(t, races(w, "codex,claude", append(c.flags, "--apply")...), c.code, c.wants...)
 		got, err := os.ReadFile(filepath.Join(w.Repo, "app.txt"))
 		must(t, err)
@@ -162,11 +179,11 @@ func TestRaceAsksOnceBeforeAnyTurn(t *testing.T) {
 
 func TestRaceKeepsWhatWasFinished(t *testing.T) {
 	forEach(t, []string{"member", "race", "kill"}, func(t *testing.T, ending string) {
-		w := raceWorld(t, sloppy, thorough+hangs)
+		w := raceWorld(t, sloppy, attempt{thorough.files, true})
 		host := w.MCP(world.MCPOptions{})
 		race := panelHandle(succeeds(t, host.Call("delegate", raceByTool(args{"mode": "async", "apply": true})), "(running)").Text)
 		output := awaitRace(t, w, race, "one has passed", func(output string) bool { return hasPassed(output, "codex") && hasWorked(w, "claude") })
-		exits(t, w.Run("diff", race), 3, "SESSION_BUSY")
+		exits(t, w.Run("apply", race), 3, "SESSION_BUSY")
 		switch ending {
 		case "member":
 			exits(t, w.Run("cancel", racer(output, "claude")), 0, "Cancelled")

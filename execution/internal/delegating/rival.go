@@ -10,12 +10,17 @@ import (
 // and chooses the checks. Each later one is given that first, and starts from exactly the same.
 func OpenRival(ctx context.Context, step *call.Step, request DelegateRequest, name, advice string, first Delegation) (Delegation, error) {
 	given := Given{Advice: advice}
-	if f, later := first.(*flow); later {
+	f, later := first.(*flow)
+	if later {
 		given.Start = &Start{Repository: f.repo.Repository, Snapshot: f.present, OnPresent: true, Commands: f.terms.Commands}
 	}
 	opened, err := OpenStep(ctx, step, request, given)
-	if err == nil {
-		opened.(*flow).rival = name + ", "
+	if err != nil {
+		return nil, err
 	}
-	return opened, err
+	own := opened.(*flow)
+	if own.rival = name + ", "; later {
+		err = own.repo.AdoptLFS(f.repo.Repository)
+	}
+	return own, err
 }

@@ -72,7 +72,7 @@ func (f *flow) collect(ctx context.Context, finalists []finalist) (call.Repo, er
 	}
 	for _, patch := range finalists {
 		if err == nil {
-			err = repo.Adopt(ctx, patch.Repo.Repository, patch.Work.Tree)
+			err = cmp.Or(repo.Adopt(ctx, patch.Repo.Repository, patch.Work.Tree), repo.AdoptLFS(patch.Repo.Repository))
 		}
 	}
 	return repo, cmp.Or(context.Cause(ctx), err)
