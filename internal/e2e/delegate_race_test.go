@@ -204,6 +204,14 @@ func TestRaceKeepsWhatWasFinished(t *testing.T) {
 	})
 }
 
+func TestRaceThatRunsOutOfTimeHasAWinnerAndAppliesNothing(t *testing.T) {
+	t.Parallel()
+	w := raceWorld(t, sloppy, attempt{thorough.files, true})
+	output := exits(t, races(w, "codex,claude", "--apply", "--reviewer", "none", "--timeout", "10s"), 3,
+		"Error [TIMEOUT", "The winner was not applied", "Winner: codex", "claude did not pass: TIMEOUT", "Your files are untouched")
+	contains(t, patchOf(t, w, panelHandle(output)), "+limit = 11")
+}
+
 // The seed picks a line of progress, at which the server is killed.
 func TestRaceKilledAtAnyPointLeavesEveryFinishedPatch(t *testing.T) {
 	forEach(t, []string{"1", "2", "3", "4"}, func(t *testing.T, seed string) {
