@@ -3,6 +3,7 @@ package execution
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"coagent8/execution/internal/call"
@@ -76,8 +77,8 @@ func (e *Engine) CloseSession(ctx context.Context, caller Caller, request Sessio
 		var err error
 		if record.Unapplied {
 			err = delegating.CatchUp(ctx, step, request.DeleteHistory)
-		} else if patch.IsRace(record) {
-			err = catchUpMembers(ctx, step, record.Members, request.DeleteHistory)
+		} else {
+			err = catchUpMembers(ctx, step, slices.Concat(record.Members, record.Provers), request.DeleteHistory)
 		}
 		if err != nil {
 			return nil, err

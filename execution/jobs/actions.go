@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"coagent8/execution/result"
@@ -152,7 +153,7 @@ func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHis
 		outcome.Answer = "Closed, and its history and result deleted. The CLI keeps a transcript of its own."
 		err = lease.DeleteHistory()
 	}
-	for _, member := range lease.Record.Members {
+	for _, member := range slices.Concat(lease.Record.Members, lease.Record.Provers) {
 		// A member that could not take part has no session.
 		if _, failure := m.Close(ctx, workspace, member.Handle, deleteHistory); failure != nil && !contract.HasCode(failure, contract.SessionInvalid) {
 			outcome.Warn(member.Name + " is not closed: " + contract.AsError(failure).Message)

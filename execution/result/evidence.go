@@ -80,7 +80,7 @@ func cleanAll(lines []string) []string {
 
 // details are the paragraphs that follow the answer.
 func (e Evidence) details() []string {
-	paragraphs := []string{e.proofTally(), review.List(e.Findings), e.FollowUp.String(), e.Race.details()}
+	paragraphs := []string{review.List(e.Findings), e.FollowUp.String(), e.Race.details()}
 	for _, check := range e.Checks {
 		if check.Status != checks.Pass && check.Output != "" {
 			paragraphs = append(paragraphs, fmt.Sprintf("The output of `%s` ends:\n%s", text.OneLine(check.Command), indented(check.Output)))

@@ -64,7 +64,7 @@ func (r *Result) Body() string {
 	if r.member > 0 {
 		return r.Members[r.member-1].Answer
 	}
-	return join(append([]string{r.Answer}, r.details()...)...)
+	return join(append([]string{r.proofTally(), r.Answer}, r.details()...)...)
 }
 
 func (r *Result) cutNotice(what, handle, cursor string, shown, whole int) string {
