@@ -25,7 +25,7 @@ func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRe
 	if len(request.Panel) > 0 {
 		return e.race(ctx, caller, request, limits)
 	}
-	return e.serve(ctx, caller, request.Common, limits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
+	return e.serve(ctx, caller, request, request.Common, limits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
 		return delegating.Open(ctx, step, request)
 	})
 }

@@ -27,9 +27,10 @@ import (
 
 // Engine serves calls. It is safe for concurrent use.
 type Engine struct {
-	services   *call.Services
-	version    string
-	refreshing atomic.Bool
+	services        *call.Services
+	version         string
+	refreshing      atomic.Bool
+	detachedCommand []string
 	// hostPatience is Traits.HostPatience by MCP client name.
 	hostPatience map[string]time.Duration
 
@@ -53,12 +54,15 @@ type Options struct {
 	// Configured makes the backend for a command in the user's configuration. It
 	// does no I/O, and may be nil.
 	Configured func(id string, command []string) backends.Backend
+	// DetachedCommand is the arguments with which this program calls ServeDetached. Without
+	// them, work cannot be detached.
+	DetachedCommand []string
 }
 
 // New starts nothing and reads nothing, so that a server comes up at once.
 func New(options Options) *Engine {
 	s := &call.Services{Env: options.Env, Dir: options.Dir, Tidy: map[string]func(string){}}
-	e := &Engine{services: s, version: options.Version, hostPatience: map[string]time.Duration{}}
+	e := &Engine{services: s, version: options.Version, detachedCommand: options.DetachedCommand, hostPatience: map[string]time.Duration{}}
 	s.Paths, s.NoDataDir = config.Locate(s.Env)
 	s.Prices = models.NewPrices(models.PricesOptions{Folder: s.Paths.State("prices"), Env: s.Env})
 	s.Ledger = models.NewLedger(s.Paths.State("usage"))

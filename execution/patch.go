@@ -25,8 +25,16 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 	if err := cmp.Or(call.MayWrite(caller), e.services.CheckNotNested()); err != nil {
 		return result.Failure(err)
 	}
-	return e.onWinner(ctx, caller, request.SessionRequest, func(ctx context.Context, step *call.Step) (*result.Result, error) {
-		return delegating.Apply(ctx, step, delegating.ApplyOptions{Force: request.Force, Branch: request.Branch})
+	return e.onPatch(ctx, caller, request.SessionRequest, func(ctx context.Context, step *call.Step) (*result.Result, error) {
+		asked := step.Handle
+		if err := toWinner(step); err != nil {
+			return nil, err
+		}
+		outcome, err := delegating.Apply(ctx, step, delegating.ApplyOptions{Force: request.Force, Branch: request.Branch})
+		if err == nil {
+			step.Jobs.Collect(step.Workspace.Root, asked)
+		}
+		return outcome, err
 	})
 }
 

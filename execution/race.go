@@ -14,11 +14,11 @@ import (
 
 func (e *Engine) race(ctx context.Context, caller Caller, request DelegateRequest, limits call.Limits) *result.Result {
 	var own *call.Step
-	outcome := e.serve(ctx, caller, request.Common, limits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
+	outcome := e.serve(ctx, caller, request, request.Common, limits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
 		own = step
 		return racing.Open(ctx, step, request)
 	})
-	if outcome.Handle != "" && outcome.State != result.Running {
+	if own != nil && own.Job != nil && outcome.State != result.Running {
 		e.adviseRace(outcome, *own.Job.Record)
 	}
 	return outcome
@@ -26,14 +26,19 @@ func (e *Engine) race(ctx context.Context, caller Caller, request DelegateReques
 
 // onWinner is onPatch, where the handle of a race stands for that of its winner.
 func (e *Engine) onWinner(ctx context.Context, caller Caller, request SessionRequest, act func(context.Context, *call.Step) (*result.Result, error)) *result.Result {
-	return e.onPatch(ctx, caller, request, func(ctx context.Context, step *call.Step) (_ *result.Result, err error) {
-		if root := step.Workspace.Root; patch.IsRace(e.services.Jobs.Peek(root, step.Handle)) {
-			if step.Handle, err = e.services.Jobs.Winner(root, step.Handle); err != nil {
-				return nil, err
-			}
+	return e.onPatch(ctx, caller, request, func(ctx context.Context, step *call.Step) (*result.Result, error) {
+		if err := toWinner(step); err != nil {
+			return nil, err
 		}
 		return act(ctx, step)
 	})
+}
+
+func toWinner(step *call.Step) (err error) {
+	if root := step.Workspace.Root; patch.IsRace(step.Jobs.Peek(root, step.Handle)) {
+		step.Handle, err = step.Jobs.Winner(root, step.Handle)
+	}
+	return err
 }
 
 // adviseRace says where the patches of a race that has ended stand now.

@@ -6,6 +6,7 @@ import (
 
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/consulting"
+	"coagent8/execution/internal/detach"
 	"coagent8/execution/internal/patch"
 	"coagent8/execution/internal/proving"
 	"coagent8/execution/internal/reviewing"
@@ -17,7 +18,7 @@ var turnLimits = call.Limits{Usual: 15 * time.Minute, Most: MaxTimeout}
 
 // Consult has an agent answer in one read-only turn.
 func (e *Engine) Consult(ctx context.Context, caller Caller, request ConsultRequest) *result.Result {
-	return e.serve(ctx, caller, request.Common, turnLimits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
+	return e.serve(ctx, caller, request, request.Common, turnLimits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
 		return consulting.Open(ctx, step, request)
 	})
 }
@@ -29,7 +30,7 @@ func (e *Engine) Review(ctx context.Context, caller Caller, request ReviewReques
 	if limits.MaxCostUSD = request.MaxCostUSD; request.Prove {
 		limits.Usual = min(2*limits.Usual, limits.Most)
 	}
-	return e.serve(ctx, caller, request.Common, limits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
+	return e.serve(ctx, caller, request, request.Common, limits, func(ctx context.Context, step *call.Step) (call.Flow, error) {
 		return reviewing.Open(ctx, step, request, proving.Prove)
 	})
 }
@@ -37,8 +38,12 @@ func (e *Engine) Review(ctx context.Context, caller Caller, request ReviewReques
 type opener func(context.Context, *call.Step) (call.Flow, error)
 
 // serve opens a flow, gets its plan approved, and runs it on a goroutine of its own,
-// so that it outlives the request if the caller stops waiting.
-func (e *Engine) serve(request context.Context, caller Caller, common Common, limits call.Limits, open opener) *result.Result {
+// so that it outlives the request if the caller stops waiting. Detached, it runs in a
+// process of its own, which is given the arguments.
+func (e *Engine) serve(request context.Context, caller Caller, arguments any, common Common, limits call.Limits, open opener) (outcome *result.Result) {
+	if order := detach.From(request); order != nil {
+		return e.takeOver(request, caller, common, order, limits, open)
+	}
 	c := e.services.New(caller)
 	life, release := e.tie(request, c)
 	defer release()
@@ -53,13 +58,13 @@ func (e *Engine) serve(request context.Context, caller Caller, common Common, li
 	if err != nil {
 		return result.Failure(err)
 	}
-	var plan call.Plan
-	flow, err := open(ctx, step)
-	if err == nil {
-		plan, err = step.Approve(ctx, flow)
-	}
+	defer func() { outcome.Pending = c.Jobs.Detached(c.Workspace.Root, step.Handle) }()
+	flow, plan, err := approved(ctx, step, open)
 	if err == nil && plan.Done != nil {
 		return step.Finish(plan.Done)
+	}
+	if err == nil && common.Detached {
+		return step.Finish(detach.Start(step, e.detachedCommand, plan, arguments))
 	}
 	if err == nil {
 		ctx, err = step.Begin(ctx, plan)
@@ -75,11 +80,20 @@ func (e *Engine) serve(request context.Context, caller Caller, common Common, li
 		c.Sweep()
 	}()
 
-	outcome := await(step, common.Async)
+	outcome = await(step, common.Async)
 	if plan.Kind == call.DelegateKind && outcome.State != result.Running {
 		patch.Advise(outcome, *step.Job.Record)
 	}
 	return outcome
+}
+
+func approved(ctx context.Context, step *call.Step, open opener) (call.Flow, call.Plan, error) {
+	flow, err := open(ctx, step)
+	if err != nil {
+		return nil, call.Plan{}, err
+	}
+	plan, err := step.Approve(ctx, flow)
+	return flow, plan, err
 }
 
 // tie gives a call a life that ends with the engine's, and with the request's until release.

@@ -128,5 +128,9 @@ func (e *Engine) inWorkspace(ctx context.Context, caller Caller, path string, ac
 	if err != nil {
 		return result.Failure(err)
 	}
+	// A line after a patch would be taken for part of it.
+	if outcome.Backend != "" || outcome.Data != nil {
+		outcome.Pending = e.services.Jobs.Detached(where.Root, outcome.Handle)
+	}
 	return outcome
 }

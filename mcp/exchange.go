@@ -100,7 +100,7 @@ func (x *exchange) attend(ctx context.Context, request *sdk.CallToolRequest) *sd
 func (s *server) reply(outcome *result.Result) *sdk.CallToolResult {
 	// A line after an answer that is one JSON object would spoil it.
 	if outcome.Backend != "" || !json.Valid([]byte(outcome.Answer)) {
-		outcome.Pending = s.engine.Pending()
+		outcome.Pending = append(s.engine.Pending(), outcome.Pending...)
 	}
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: outcome.Page()}}, IsError: outcome.Error != nil}
 }

@@ -69,7 +69,7 @@ type commonArguments struct {
 
 func (a commonArguments) common() execution.Common {
 	return execution.Common{
-		Backend: a.Backend, Model: a.Model, Effort: a.Effort, PriceBelow: a.PriceBelow, Session: a.Session, Async: a.Mode == "async",
+		Backend: a.Backend, Model: a.Model, Effort: a.Effort, PriceBelow: a.PriceBelow, Session: a.Session, Async: a.Mode == "async", Detached: a.Mode == "detached",
 		Timeout: time.Duration(a.TimeoutMS) * time.Millisecond, Workspace: a.Workspace,
 	}
 }
@@ -81,7 +81,7 @@ func withCommon(maxTimeout time.Duration, own map[string]property) map[string]pr
 		"reasoning_effort":   stringOf(""),
 		"output_price_below": numberOf("USD per million output tokens"),
 		"session_handle":     stringOf("Continue it"),
-		"mode":               oneOf("sync", "async"),
+		"mode":               oneOf("sync", "async", "detached"),
 		"timeout_ms":         integerIn(execution.MinTimeout.Milliseconds(), maxTimeout.Milliseconds()),
 		"workspace_path":     stringOf(""),
 	}

@@ -144,6 +144,8 @@ func (s Session) evict(remove func(Record)) {
 	// new one finds no record, and stops there.
 	if !exists(s.file(recordFile)) && !exists(s.file(historyFile)) {
 		_ = storage.RemoveTree(s.folder)
+		_ = os.Remove(s.pendingMark())
+		_ = os.Remove(filepath.Dir(s.pendingMark()))
 		_ = os.Remove(filepath.Dir(s.folder)) // Only an empty shelf goes.
 	}
 }

@@ -68,6 +68,7 @@ func (l *Lease) BeginRun(model, effort string, cancel func()) *Log {
 			log.liveErr = cmp.Or(log.liveErr, err)
 		}
 	}
+	_ = storage.Remove(l.pendingMark()) // Usually there is none.
 	log.begin = liveEvent{Kind: eventBegin, At: time.Now(), Run: l.Record.Runs + 1, Model: model, Effort: effort}
 	log.live = []liveEvent{log.begin}
 	log.flush()

@@ -148,6 +148,7 @@ func (s Session) poll(ctx context.Context, step func()) {
 // Collect notes that somebody has fetched the latest result.
 func (s Session) Collect() {
 	_ = touch(s.file(collectedFile)) // At worst a host is reminded once more.
+	_ = os.Remove(s.pendingMark())
 }
 
 // Collected reports whether the latest result has been fetched.

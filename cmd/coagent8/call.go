@@ -25,9 +25,14 @@ func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	timeoutFlag(command, &common.Timeout)
 	flags.SetNormalizeFunc(asToolArgument)
 	flags.StringVarP(&common.Session, "session", "s", "", "continue the session with this handle")
-	flags.Func("mode", "only sync: work ends with its process", func(mode string) error {
-		if !strings.EqualFold(strings.TrimSpace(mode), "sync") {
-			return errors.New("work ends with its process, so run the command in the background instead; `coagent8 session list` then shows its handle")
+	flags.BoolVar(&common.Detached, "detach", false, "return the handle at once, and leave the work to a process of its own")
+	flags.Func("mode", "sync, or detached for --detach", func(mode string) error {
+		switch strings.ToLower(strings.TrimSpace(mode)) {
+		case "sync":
+		case "detached":
+			common.Detached = true
+		default:
+			return errors.New("give sync or detached: other work ends with its process, so use --detach to leave it running")
 		}
 		return nil
 	})

@@ -37,7 +37,7 @@ func run() int {
 	engine := execution.New(execution.Options{
 		Env: env, Dir: dir, Version: version(),
 		Backends:   builtIn(),
-		Configured: acp.New,
+		Configured: acp.New, DetachedCommand: []string{detachedName},
 	})
 	defer engine.Close()
 	// A write to a reader that has stopped reading cannot be interrupted.

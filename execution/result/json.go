@@ -21,6 +21,7 @@ type report struct {
 	State    *State   `json:"state"`
 	Notices  []string `json:"notices"`
 	Warnings []string `json:"warnings"`
+	Pending  []string `json:"pending,omitempty"`
 }
 
 // JSON returns the one object that --json prints.
@@ -55,6 +56,7 @@ func (r *Result) report() report {
 		State:    orNull(r.State),
 		Notices:  append([]string{}, r.Notices...),
 		Warnings: append([]string{}, r.Warnings...),
+		Pending:  r.Pending,
 	}
 }
 

@@ -61,7 +61,7 @@ func TestAsyncRefusesAtOnceWhatCannotStart(t *testing.T) {
 	equal(t, "sessions", len(listSessions(t, w).Sessions), 0)
 	refused := w.Run("consult", "--mode", "async", "q")
 	exits(t, refused, 2)
-	contains(t, refused.Stderr, "in the background")
+	contains(t, refused.Stderr, "use --detach")
 }
 
 func TestAsyncWorkKeepsItsTimeout(t *testing.T) {

@@ -54,7 +54,7 @@ func (s *Step) Approve(ctx context.Context, flow Flow) (Plan, error) {
 	if err != nil || plan.Done != nil {
 		return plan, err
 	}
-	granted, open := s.Approvals.Sort(plan.Needs)
+	granted, open := s.Approvals.Sort(slices.DeleteFunc(slices.Clone(plan.Needs), func(need models.Need) bool { return slices.Contains(s.Approved, need) }))
 	answer := Unanswered
 	if len(open) > 0 {
 		if answer, err = s.ask(ctx, open); err != nil {

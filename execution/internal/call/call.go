@@ -19,6 +19,7 @@ import (
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
 	"coagent8/internal/debuglog"
+	"coagent8/models"
 	"coagent8/sessions"
 	"coagent8/storage/config"
 	"coagent8/workspace"
@@ -36,6 +37,8 @@ type Call struct {
 	Meter   *meter.Meter
 	Grace   contract.Grace
 	Started time.Time
+	// Approved are the needs that the process which detached this call has had approved.
+	Approved []models.Need
 
 	// pooled says that the call may have added to the pool of checkouts.
 	pooled atomic.Bool
@@ -73,7 +76,7 @@ func (c *Call) Open(parent context.Context, common Common, limits Limits) (conte
 		return nil, contract.BadArgument("The timeout must be from %s to %s, not %s.", MinTimeout, limits.Most, timeout)
 	}
 	grace := min(MaxTeardown, timeout/5)
-	ctx, stop := context.WithTimeoutCause(parent, timeout-grace, contract.Errorf(contract.Timeout,
+	ctx, stop := context.WithDeadlineCause(parent, c.Started.Add(timeout-grace), contract.Errorf(contract.Timeout,
 		"The call used up its %s. Raise timeout_ms (--timeout), or ask for less.", timeout))
 	c.OnEnd(stop)
 	c.Grace, c.Meter = contract.Grace(grace), meter.New(limits.MaxCostUSD)

@@ -45,6 +45,18 @@ func (s *Step) openRepo(ctx context.Context, open func(context.Context, workspac
 	return repo, err
 }
 
+// Pin records the files that a step works on. Detached work gets those of the moment when it was asked for.
+func (s *Step) Pin(ctx context.Context, repo Repo, scope string) (*workspace.Snapshot, error) {
+	if s.Pinned != nil {
+		return repo.Resume(ctx, *s.Pinned)
+	}
+	snapshot, err := repo.Pin(ctx, scope)
+	if err == nil {
+		s.Pinned = new(snapshot.Pinned())
+	}
+	return snapshot, err
+}
+
 // Checker runs the step's checks, and makes its private checkouts.
 func (s *Step) Checker(repo Repo, progress func(string)) *checking.Runner {
 	s.pooled.Store(true)

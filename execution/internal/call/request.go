@@ -66,6 +66,8 @@ type Common struct {
 	Session string
 	// Async returns a `running` result as soon as the work has started.
 	Async bool
+	// Detached is Async in a process of its own, which outlives this one.
+	Detached bool
 	// Timeout bounds the whole call.
 	Timeout   time.Duration
 	Workspace string

@@ -14,6 +14,7 @@ import (
 	"coagent8/internal/debuglog"
 	"coagent8/models"
 	"coagent8/sessions"
+	"coagent8/workspace"
 )
 
 // The kinds of session, as they are stored.
@@ -57,6 +58,8 @@ type Step struct {
 	Session sessions.Record
 	// Job holds the lease, from Begin on.
 	Job *jobs.Job
+	// Pinned is the snapshot that Pin took, or that it is to give.
+	Pinned *workspace.Pinned
 
 	cancel   func()
 	warnings []string

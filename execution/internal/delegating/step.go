@@ -65,7 +65,7 @@ func (f *flow) pin(ctx context.Context, given, earlier checking.Commands) (_ che
 		return given, err
 	}
 	f.Report("pinning your present state")
-	if f.present, err = f.repo.Pin(ctx, ""); err != nil {
+	if f.present, err = f.Pin(ctx, f.repo, ""); err != nil {
 		return given, err
 	}
 	return f.chooseCommands(ctx, given, earlier)

@@ -40,18 +40,19 @@ func Open(ctx context.Context, step *call.Step, request delegating.DelegateReque
 	if f.panel, err = panel.Gather(step, call.DelegateKind, request.Common, request.Panel); err != nil {
 		return nil, err
 	}
-	var first delegating.Delegation
+	// This one never runs. It pins the files in the race's own session, where a detached process finds them.
+	common, err := delegating.OpenStep(ctx, step, request, delegating.Given{})
+	if err != nil {
+		return nil, err
+	}
 	for _, member := range f.panel.Members {
 		own := request
 		own.Backend, own.Model, own.Panel, own.Apply = member.Want.Backend, member.Want.Model, nil, false
-		opened, err := delegating.OpenRival(ctx, member.Step, own, member.Name, advice, first)
-		// These are about the user's files, and count even if the member never runs.
-		f.Warn(member.Step.Warnings()...)
+		opened, err := delegating.OpenRival(ctx, member.Step, own, member.Name, advice, common)
 		if err != nil {
 			return nil, err
 		}
 		f.delegations = append(f.delegations, opened)
-		first = f.delegations[0]
 	}
 	return f, nil
 }

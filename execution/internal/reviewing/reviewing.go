@@ -98,7 +98,7 @@ func Open(ctx context.Context, step *call.Step, request ReviewRequest, prover Pr
 		return nil, err
 	}
 	f.Report("pinning the change")
-	if f.snapshot, err = f.repo.Pin(ctx, cmp.Or(strings.TrimSpace(request.Scope), known.Scope)); err != nil {
+	if f.snapshot, err = f.Pin(ctx, f.repo, cmp.Or(strings.TrimSpace(request.Scope), known.Scope)); err != nil {
 		return nil, err
 	}
 	if err := f.narrow(ctx, known); err != nil {
@@ -112,7 +112,7 @@ func Open(ctx context.Context, step *call.Step, request ReviewRequest, prover Pr
 	}
 	// After an async call the user goes on working, so their files cannot stand for the snapshot.
 	f.onPresent = f.snapshot.InPlace
-	f.snapshot.InPlace = f.onPresent && !request.Async
+	f.snapshot.InPlace = f.onPresent && !request.Async && !request.Detached
 	if err := review.CheckSize(f.snapshot.Change); err != nil || !review.Reviewable(f.snapshot.Change) {
 		return f, err
 	}
