@@ -53,7 +53,7 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(a.consultCommand(), a.reviewCommand(), a.dismissCommand(), a.delegateCommand(), a.diffCommand(), a.applyCommand(),
 		a.sessionCommand(), a.cancelCommand(), a.initCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
 	root.AddCommand(a.doctorCommand(), a.modelsCommand(), a.usageCommand(), a.issueCommand(), a.detachedCommand())
-	root.AddCommand(a.setupCommand(), a.repairCommand(), a.statusCommand(), a.cleanupCommand(), a.skillsCommand())
+	root.AddCommand(a.setupCommand(), a.repairCommand(), a.statusCommand(), a.cleanupCommand(), a.skillsCommand(), a.hooksCommand())
 	return withCompletion(root)
 }
 
@@ -79,6 +79,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 
 // show prints a result, and takes the exit code from it.
 func (a *app) show(outcome *result.Result) {
+	outcome = a.forTerminal(outcome)
 	out := os.Stdout
 	if a.exit = exitOf(outcome); a.exit == exitUsage {
 		out = os.Stderr
