@@ -91,6 +91,8 @@ func passOn(earlier Finding, found []*claim) {
 	for _, c := range heirs {
 		if c.Line == heir.Line && words(c.Problem) == words(heir.Problem) {
 			c.ID, c.Dismissed = earlier.ID, earlier.Dismissed
+			// What has been reproduced once blocks, whatever becomes of its next prover.
+			c.Suspicion = c.Suspicion && (c.had != "" || earlier.Proof.Label != Reproduced)
 		}
 	}
 }

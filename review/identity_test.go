@@ -77,3 +77,12 @@ func TestAFollowUpSortsItsFindings(t *testing.T) {
 	})
 	equal(t, "resolved by a round with a gap", Compare(earlier, append(slices.Clone(later), Opinion{Fault: "TIMEOUT"})).Resolved, nil)
 }
+
+func TestAReproducedSuspicionGoesOnBlocking(t *testing.T) {
+	suspected := claimOf("P2", "a.go", 1, "It may fail.")
+	suspected.Suspicion = true
+	earlier := Merge(identified(nil, suspected))
+	equal(t, "only suspected", Merge(identified(earlier, suspected))[0].Blocks(), false)
+	earlier[0].Proof.Label = Reproduced
+	equal(t, "reproduced before", Merge(identified(earlier, suspected))[0].Blocks(), true)
+}

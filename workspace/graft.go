@@ -70,5 +70,8 @@ func (r *Repository) Adopt(ctx context.Context, from *Repository, tree string) e
 	}
 	_, err := from.bare.execute(ctx, proc.RunOptions{Stdin: strings.NewReader(tree + "\n"), MaxStdout: maxListing},
 		[]string{"pack-objects", "--quiet", "--revs", "--local", "--window=0", "--compression=1", "--non-empty", filepath.Join(packs, "pack")})
-	return err
+	if err != nil {
+		return err
+	}
+	return r.adoptLFS(from)
 }

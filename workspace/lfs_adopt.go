@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 )
 
-// AdoptLFS copies the Git LFS content that only another session's store has, such as that of
+// adoptLFS copies the Git LFS content that only another session's store has, such as that of
 // an uncommitted file. Without it, a tree from Adopt would be checked out with pointers.
-func (r *Repository) AdoptLFS(from *Repository) error {
+func (r *Repository) adoptLFS(from *Repository) error {
 	folder := filepath.Join(from.ownLFS(), "objects")
 	names, err := fs.Glob(os.DirFS(folder), "??/??/*")
 	for _, name := range names {

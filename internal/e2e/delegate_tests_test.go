@@ -82,6 +82,10 @@ func TestProtectedFilesCannotChange(t *testing.T) {
 	exits(t, w.Run("delegate", theTask, "--protect", "../x", "--json"), 2, "not a path or pattern")
 	commitFile(w, ".coagent8.json", `{"protect": ["a["]}`)
 	exits(t, w.Run("delegate", theTask), 3, "CONFIG_INVALID", ".coagent8.json")
+	for _, faulty := range []string{`{"protect": ["tests", "!x"]}`, `{"protect": "tests"}`} {
+		commitFile(w, ".coagent8.json", faulty)
+		exits(t, w.Run("delegate", theTask, "--check", "true"), 3, "CONFIG_INVALID")
+	}
 	modelCalls(t, w, 0)
 
 	commitFile(w, ".coagent8.json", `{"protect": ["*.sh"]}`)

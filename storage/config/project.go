@@ -2,8 +2,10 @@ package config
 
 import (
 	_ "embed"
+	"strings"
 	"sync"
 
+	"coagent8/internal/jsonc"
 	"coagent8/internal/schema"
 )
 
@@ -27,8 +29,16 @@ type Project struct {
 }
 
 // LoadProject reads the content of a .coagent8.json, which messages call name.
-// A fault gives CONFIG_INVALID.
+// A fault gives CONFIG_INVALID, beside a Protect that is not nil if the file seems to have one.
 func LoadProject(name string, data []byte) (Project, error) {
+	project, err := loadProject(name, data)
+	if err != nil && strings.Contains(jsonc.FromUTF16(data), `"protect"`) {
+		project.Protect = []string{}
+	}
+	return project, err
+}
+
+func loadProject(name string, data []byte) (Project, error) {
 	doc, err := parseDocument(name, data)
 	if err != nil {
 		return Project{}, err

@@ -80,6 +80,9 @@ func (s *Step) ChooseCommands(ctx context.Context, given checking.Commands, from
 	case contract.HasCode(err, contract.ConfigInvalid):
 		// Otherwise the change that mends the file could not be reviewed.
 		s.Warn(contract.AsError(err).Message)
+		if file.Protect != nil {
+			chosen.Unprotected = err
+		}
 		err = nil
 	}
 	chosen.Prepare, chosen.Project = file.Prepare, folder

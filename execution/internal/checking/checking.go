@@ -30,6 +30,8 @@ type Commands struct {
 	// Tests and Protect are the patterns of the project's file.
 	Tests   project.Patterns `json:"tests,omitempty"`
 	Protect project.Patterns `json:"protect,omitempty"`
+	// Unprotected is the fault of a project's file that may protect files, and could not be used.
+	Unprotected error `json:"-"`
 }
 
 // Subject is a change to check.

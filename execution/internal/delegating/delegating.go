@@ -171,6 +171,9 @@ func OpenStep(ctx context.Context, step *call.Step, request DelegateRequest, set
 	}
 	f.terms.Reviewer = cmp.Or(strings.TrimSpace(request.Reviewer), f.terms.Reviewer, turn.Auto)
 	f.terms.Commands, err = f.pin(ctx, given, earlier)
+	if settled.Start == nil {
+		err = cmp.Or(err, f.terms.Commands.Unprotected)
+	}
 	return f, err
 }
 

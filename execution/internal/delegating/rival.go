@@ -17,5 +17,5 @@ func OpenRival(ctx context.Context, step *call.Step, request DelegateRequest, na
 	}
 	own := opened.(*flow)
 	own.rival = name + ", "
-	return own, own.repo.AdoptLFS(f.repo.Repository)
+	return own, nil
 }

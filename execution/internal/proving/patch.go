@@ -83,6 +83,9 @@ func doubt(tests []workspace.File, opened []string) reviewing.Attempt {
 	var diff string
 	seen := false
 	for _, file := range tests {
+		if switchesOff.MatchString(strings.Join(added(file), "")) {
+			return unproved("The checks pass with no fix, but the test in " + workspace.Quote(file.Path) + " may have been skipped.")
+		}
 		if slices.Contains(opened, file.Path) {
 			seen = true
 		} else if workspace.IsSource(file.Path) && file.Added > 0 {

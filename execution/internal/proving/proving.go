@@ -134,6 +134,9 @@ func judge(ctx context.Context, last delegating.Observed, commands checking.Comm
 		if len(review.CheckCauses(alone.Results)) > 0 {
 			return unproved("With no fix, the test passes at one time and fails at another."), err
 		}
+		if _, printed := marked(alone.Results, checks.Pass); printed {
+			return unproved("With no fix, the test prints the word, but does not fail."), err
+		}
 		return doubt(sorted.Tests, alone.Opened), err
 	}
 	before, fails := ran.TestsLabelled(result.FailBefore)

@@ -60,7 +60,14 @@ func TestJudging(t *testing.T) {
 		"an unopened test":      {with(test), "none was seen"},
 		"an unwatched test":     {with(file(workspace.Added, "tests/a.feature", "x")), "none was seen"},
 		"a test that passes":    {func(t *trial) { with(test)(t); t.Opened = []string{test.Path} }, "doubt"},
-		"a needless fix":        {func(t *trial) { t.Tests[0].Label, t.alone.Opened = result.PassBefore, []string{test.Path} }, "doubt"},
+		"a skipped new test": {func(t *trial) {
+			with(file(workspace.Added, test.Path, "@pytest.mark.xfail"))(t)
+			t.Opened = []string{test.Path}
+		}, "skipped"},
+		"the word, and no failure": {func(t *trial) {
+			t.Tests[0].Label, t.alone.Opened, t.alone.Results = result.PassBefore, []string{test.Path}, ran(checks.Pass, checks.Mark)
+		}, "does not fail"},
+		"a needless fix": {func(t *trial) { t.Tests[0].Label, t.alone.Opened = result.PassBefore, []string{test.Path} }, "doubt"},
 	} {
 		one := new(trial)
 		one.Outcome, one.Checks, one.Work.Change.Files = delegate.Passed, ran(checks.Pass, ""), []workspace.File{test, fix}

@@ -27,6 +27,11 @@ func (f finalist) written() []string {
 	return testfiles.Paths(testfiles.Without(f.files.Tests, workspace.Deleted))
 }
 
+func (f finalist) bent() bool {
+	_, failed := result.Evidence{Tests: f.Tests}.TestsLabelled(result.OriginalsFail)
+	return failed
+}
+
 // cross runs each passed patch against the tests of every other. The tests of a patch that
 // has not passed are not used: nothing shows that any code can pass them.
 func (f *flow) cross(ctx context.Context, entries []result.Entry) []result.CrossRun {
@@ -36,7 +41,9 @@ func (f *flow) cross(ctx context.Context, entries []result.Entry) []result.Cross
 			finalists = append(finalists, finalist{entry.Name, last, testfiles.Sort(last.Work.Change, last.Commands)})
 		}
 	}
-	authors := slices.DeleteFunc(slices.Clone(finalists), func(author finalist) bool { return len(author.written()) == 0 })
+	// Tests that may have been bent judge nobody, unless the task has made everyone change them.
+	allBent := !slices.ContainsFunc(finalists, func(patch finalist) bool { return !patch.bent() })
+	authors := slices.DeleteFunc(slices.Clone(finalists), func(author finalist) bool { return len(author.written()) == 0 || author.bent() && !allBent })
 	runs := []result.CrossRun{}
 	if len(finalists) < 2 || len(authors) == 0 {
 		return runs
@@ -72,7 +79,7 @@ func (f *flow) collect(ctx context.Context, finalists []finalist) (call.Repo, er
 	}
 	for _, patch := range finalists {
 		if err == nil {
-			err = cmp.Or(repo.Adopt(ctx, patch.Repo.Repository, patch.Work.Tree), repo.AdoptLFS(patch.Repo.Repository))
+			err = repo.Adopt(ctx, patch.Repo.Repository, patch.Work.Tree)
 		}
 	}
 	return repo, cmp.Or(context.Cause(ctx), err)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/delegating"
@@ -19,6 +20,9 @@ import (
 
 const advice = "Other agents have the same task, and your tests will also be run on their solutions. So test only through " +
 	"what exists already or what the task names, never through a name, file or message that you chose yourself."
+
+// crossTime is the most that members leave of the call's time.
+const crossTime = 10 * time.Minute
 
 type flow struct {
 	*call.Step
@@ -83,7 +87,10 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 		}
 	}
 	f.Job.Record.Ended = "it is a race, so give the handle of one of its members: " + strings.Join(handles, ", ")
-	outcome := f.panel.Run(ctx, call.DelegateKind, f.asked, func(ctx context.Context, i int, _ *panel.Member) *result.Result {
+	// A member that hangs must not cost the others their comparison.
+	working, stop := call.Sparing(ctx, crossTime, "The race's time for its members ran out.")
+	defer stop()
+	outcome := f.panel.Run(working, call.DelegateKind, f.asked, func(ctx context.Context, i int, _ *panel.Member) *result.Result {
 		return f.delegations[i].Run(ctx)
 	})
 	race := &result.Race{Members: f.entries()}

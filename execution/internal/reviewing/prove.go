@@ -149,9 +149,7 @@ func Unfinished(err error) review.Proof {
 // attempt runs the provers at once.
 func (f *flow) attempt(ctx context.Context, findings []review.Finding, readings []reading, passed []string) []fanout.Result[Attempt] {
 	// One that hangs must not cost another finding its withdrawal.
-	deadline, _ := ctx.Deadline()
-	ctx, stop := context.WithDeadlineCause(ctx, deadline.Add(-min(withdrawalTime, time.Until(deadline)/5)),
-		contract.Errorf(contract.Timeout, "The review's time for provers ran out. Raise timeout_ms (--timeout)."))
+	ctx, stop := call.Sparing(ctx, withdrawalTime, "The review's time for provers ran out.")
 	defer stop()
 	steps := make([]*call.Step, len(findings))
 	for i, finding := range findings {

@@ -21,11 +21,7 @@ const (
 		"ruff.toml .ruff.toml mypy.ini .flake8 .coveragerc Makefile makefile GNUmakefile *.mk justfile Justfile Taskfile.y*ml Rakefile .rspec " +
 		"package.json .npmrc deno.json* bunfig.toml tsconfig*.json jest.config.* jest.setup.* vitest.config.* vitest.setup.* vitest.workspace.* setupTests.* .mocharc* " +
 		"ava.config.* .taprc karma.conf.* playwright.config.* cypress.config.* .nycrc* .c8rc* eslint.config.* .eslintrc* .eslintignore biome.json* " +
-		".golangci.* nextest.toml clippy.toml phpunit.xml* *test.sh *tests.sh"
-	// interpreters take a script as their first plain argument.
-	interpreters = "sh bash zsh dash python python3 py node ruby perl php lua pwsh powershell tsx ts-node bun source . call"
-	// wrappers come before the program that they run.
-	wrappers = "env exec time nice npx uv poetry run sudo"
+		".golangci.* nextest.toml clippy.toml phpunit.xml* run*test.sh run*tests.sh"
 )
 
 // Sorted has each file of a change once. A rename counts as a deletion and an addition.
@@ -36,15 +32,17 @@ type Sorted struct {
 // Sort goes by each ecosystem's conventions, the project's own patterns, and the
 // scripts that its commands name.
 func Sort(change workspace.Change, commands checking.Commands) (sorted Sorted) {
-	scripts := namedScripts(commands)
+	scripts := namedScripts(commands.Folder, commands.Checks...)
 	add := func(file workspace.File) {
 		switch name := path.Base(file.Path); {
-		case matches(definitionNames, name), slices.Contains(scripts, file.Path), strings.HasSuffix("/"+file.Path, "/.cargo/config.toml"),
+		case matches(definitionNames, name), strings.HasSuffix("/"+file.Path, "/.cargo/config.toml"),
 			// It decides whether any test of its package runs.
 			strings.HasSuffix(name, "_test.go") && strings.Contains(file.Patch, "\n+func TestMain("):
 			sorted.Definitions = append(sorted.Definitions, file)
 		case isTest(file.Path, commands.Tests):
 			sorted.Tests = append(sorted.Tests, file)
+		case scripts.Match(file.Path):
+			sorted.Definitions = append(sorted.Definitions, file)
 		default:
 			sorted.Others = append(sorted.Others, file)
 		}
@@ -93,38 +91,4 @@ func matches(patterns, name string) bool {
 		matched, _ := path.Match(pattern, name)
 		return matched
 	})
-}
-
-// namedScripts are the files that the checks run as programs. One that is only an
-// argument, as in `ruff check app.py`, is the code under test.
-func namedScripts(commands checking.Commands) (scripts []string) {
-	for _, check := range commands.Checks {
-		folder := commands.Folder
-		for _, command := range strings.FieldsFunc(check, func(r rune) bool { return strings.ContainsRune(";&|()", r) }) {
-			words := slices.DeleteFunc(shellWords(command), func(word string) bool {
-				return word[0] == '-' || strings.Contains(word, "=") || among(wrappers, word)
-			})
-			switch {
-			case len(words) > 1 && words[0] == "cd":
-				folder = path.Join(folder, words[1])
-			case len(words) > 1 && among(interpreters, strings.TrimSuffix(path.Base(words[0]), ".exe")):
-				scripts = append(scripts, path.Join(folder, words[1]))
-			case len(words) > 0:
-				scripts = append(scripts, path.Join(folder, words[0]))
-			}
-		}
-	}
-	return scripts
-}
-
-// shellWords knows quotes, and takes a backslash for Windows's separator.
-func shellWords(command string) (words []string) {
-	for i, piece := range strings.Split(strings.NewReplacer(`\`, "/", "'", `"`).Replace(command), `"`) {
-		if quoted := i%2 == 1; quoted && piece != "" {
-			words = append(words, piece)
-		} else {
-			words = append(words, strings.Fields(piece)...)
-		}
-	}
-	return words
 }

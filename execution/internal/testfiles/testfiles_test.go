@@ -43,3 +43,25 @@ func TestWhatMayLowerTheBar(t *testing.T) {
 		t.Errorf("altered: %q", got)
 	}
 }
+
+func TestWhichScriptsACheckNames(t *testing.T) {
+	for line, want := range map[string]string{
+		"timeout 60 ./ci/verify":             "ci/verify",
+		"bash -eo pipefail ci/verify":        "ci/verify",
+		"sh verify app.txt":                  "verify",
+		"python3.12 ci/verify.py src":        "ci/verify.py",
+		"go run ./ci/verify":                 "ci/verify",
+		"bundle exec ruby ci/verify.rb":      "ci/verify.rb",
+		"make -f ci/rules all":               "ci/rules",
+		"sh -c 'lint src; ci/verify --all'":  "ci/verify",
+		"go run . && go test ./calc && make": "",
+		"python -m pytest src/calc.py":       "",
+	} {
+		if got := strings.Join(namedScripts("", line), " "); got != want {
+			t.Errorf("%s: %q", line, got)
+		}
+	}
+	if sorted := Sort(changeOf("calc.test.js"), checking.Commands{Checks: []string{"node --test calc.test.js"}}); len(sorted.Tests) != 1 {
+		t.Errorf("a test that a check names: %+v", sorted)
+	}
+}
