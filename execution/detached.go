@@ -49,7 +49,7 @@ func (e *Engine) takeOver(request context.Context, caller Caller, common Common,
 	c := e.services.New(caller)
 	defer c.Sweep()
 	defer c.End()
-	c.Started, c.Approved, common.Workspace = order.Started, order.Approved, order.Dir
+	c.Started, c.Approved, c.Resolved, common.Workspace = order.Started, order.Approved, order.Resolved, order.Dir
 	life, release := e.tie(request, c)
 	defer release()
 	ctx, step, err := e.openCall(life, c, common, limits)

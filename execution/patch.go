@@ -25,6 +25,7 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 	if err := cmp.Or(call.MayWrite(caller), e.services.CheckNotNested()); err != nil {
 		return result.Failure(err)
 	}
+	request.last = toApply
 	return e.onPatch(ctx, caller, request.SessionRequest, func(ctx context.Context, step *call.Step) (*result.Result, error) {
 		asked := step.Handle
 		if err := toWinner(step); err != nil {

@@ -26,6 +26,7 @@ func (e *Engine) race(ctx context.Context, caller Caller, request DelegateReques
 
 // onWinner is onPatch, where the handle of a race stands for that of its winner.
 func (e *Engine) onWinner(ctx context.Context, caller Caller, request SessionRequest, act func(context.Context, *call.Step) (*result.Result, error)) *result.Result {
+	request.last = toDiff
 	return e.onPatch(ctx, caller, request, func(ctx context.Context, step *call.Step) (*result.Result, error) {
 		if err := toWinner(step); err != nil {
 			return nil, err

@@ -10,8 +10,10 @@ import (
 	"coagent8/execution/internal/patch"
 	"coagent8/execution/internal/proving"
 	"coagent8/execution/internal/reviewing"
+	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/sessions"
 )
 
 var turnLimits = call.Limits{Usual: 15 * time.Minute, Most: MaxTimeout}
@@ -54,6 +56,7 @@ func (e *Engine) serve(request context.Context, caller Caller, arguments any, co
 		}
 	}()
 
+	limits.Continues = continuedBy(arguments)
 	ctx, step, err := e.openCall(life, c, common, limits)
 	if err != nil {
 		return result.Failure(err)
@@ -104,6 +107,11 @@ func (e *Engine) tie(request context.Context, c *call.Call) (life context.Contex
 }
 
 func (e *Engine) openCall(life context.Context, c *call.Call, common Common, limits call.Limits) (context.Context, *call.Step, error) {
+	if common.Name != "" {
+		if err := sessions.CheckName(common.Name); err != nil {
+			return nil, nil, err
+		}
+	}
 	if err := c.CheckNotNested(); err != nil {
 		return nil, nil, err
 	}
@@ -117,11 +125,29 @@ func (e *Engine) openCall(life context.Context, c *call.Call, common Common, lim
 		return nil, nil, err
 	}
 	e.refreshPricesSoon()
-	step, err := c.NewStep(call.Keyword(common.Session))
+	handle := call.Keyword(common.Session)
+	if handle != "" {
+		if handle, err = c.Resolve(handle, jobs.Need{Kinds: limits.Continues}); err != nil {
+			return nil, nil, err
+		}
+	}
+	step, err := c.NewStep(handle)
 	if err != nil {
 		return nil, nil, err
 	}
+	step.Name = common.Name
 	return c.Trace(ctx, step.Handle), step, nil
+}
+
+// continuedBy is the kinds of session that a request can continue.
+func continuedBy(request any) []string {
+	switch request.(type) {
+	case DelegateRequest:
+		return []string{call.DelegateKind}
+	case ReviewRequest:
+		return []string{call.ReviewKind}
+	}
+	return []string{call.ConsultKind, call.ReviewKind}
 }
 
 // await gives a `running` result if the work takes longer than the caller can wait.

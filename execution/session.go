@@ -12,6 +12,7 @@ import (
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/sessions"
 )
 
 // SessionRequest is about a workspace's sessions. Each call uses the fields
@@ -23,6 +24,38 @@ type SessionRequest struct {
 	Limit  int
 	// DeleteHistory is for CloseSession.
 	DeleteHistory bool
+	// All has ListSessions cover every workspace.
+	All bool
+
+	// last says which session that word stands for.
+	last purpose
+}
+
+// purpose is what a call does to the session that it names.
+type purpose int
+
+const (
+	toRead purpose = iota
+	toDiff
+	toApply
+	toCancel
+	toClose
+)
+
+func (p purpose) need() jobs.Need {
+	need := jobs.Need{Running: p == toCancel, Sole: p == toApply || p == toCancel || p == toClose}
+	if p == toDiff || p == toApply {
+		need.Kinds = []string{call.DelegateKind}
+	}
+	return need
+}
+
+// Resolve gives, as the result's Handle, the one that request.Handle means. That may be a
+// handle, 6 or more of its first digits, a name or, from the command line, `last`.
+func (e *Engine) Resolve(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
+	return e.onSession(ctx, caller, request, func(_ context.Context, _, handle string) (*result.Result, error) {
+		return &result.Result{Handle: handle}, nil
+	})
 }
 
 func (r SessionRequest) paging() jobs.Paging {
@@ -31,10 +64,28 @@ func (r SessionRequest) paging() jobs.Paging {
 
 // ListSessions lists a workspace's sessions, the latest first.
 func (e *Engine) ListSessions(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
-	return e.inWorkspace(ctx, caller, request.Workspace, func(_ context.Context, root string) (*result.Result, error) {
-		list, err := e.services.Jobs.List(root, request.paging())
+	survey := func(_ context.Context, root string) (*result.Result, error) {
+		list, err := e.services.Jobs.Survey(root, request.paging(), e.advise)
 		return list.Result(), err
-	})
+	}
+	if !request.All || e.services.NoDataDir != nil {
+		return e.inWorkspace(ctx, caller, request.Workspace, survey)
+	}
+	// This needs no workspace, and so works in any folder.
+	outcome, err := survey(ctx, "")
+	if err != nil {
+		return result.Failure(err)
+	}
+	return outcome
+}
+
+// advise says where the patch of a session whose work has ended stands now, if it has one.
+func (e *Engine) advise(outcome *result.Result, record sessions.Record) {
+	if patch.IsRace(record) {
+		e.adviseRace(outcome, record)
+	} else if record.Kind == call.DelegateKind {
+		patch.Advise(outcome, record)
+	}
 }
 
 // SessionHistory returns a page of a session's events.
@@ -59,10 +110,8 @@ func (e *Engine) SessionResult(ctx context.Context, caller Caller, request Sessi
 			}
 			return nil, contract.Errorf(contract.Aborted, "The wait was cancelled. The work of %s was not.", handle)
 		}
-		if record := e.services.Jobs.Peek(root, handle); err == nil && record.Kind == call.DelegateKind && outcome.State != result.Running && outcome.Run >= record.Runs {
-			if patch.Advise(outcome, record); patch.IsRace(record) {
-				e.adviseRace(outcome, record)
-			}
+		if record := e.services.Jobs.Peek(root, handle); err == nil && outcome.State != result.Running && outcome.Run >= record.Runs {
+			e.advise(outcome, record)
 		}
 		return outcome, err
 	})
@@ -71,6 +120,7 @@ func (e *Engine) SessionResult(ctx context.Context, caller Caller, request Sessi
 // CloseSession ends a session for good. A delegation loses its checkout, and keeps
 // a patch that has not been applied.
 func (e *Engine) CloseSession(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
+	request.last = toClose
 	return e.onPatch(ctx, caller, request, func(ctx context.Context, step *call.Step) (*result.Result, error) {
 		root := step.Workspace.Root
 		record := e.services.Jobs.Peek(root, step.Handle)
@@ -89,6 +139,7 @@ func (e *Engine) CloseSession(ctx context.Context, caller Caller, request Sessio
 
 // Cancel stops a session's work, whichever process runs it.
 func (e *Engine) Cancel(ctx context.Context, caller Caller, request SessionRequest) *result.Result {
+	request.last = toCancel
 	return e.onSession(ctx, caller, request, e.services.Jobs.Cancel)
 }
 
@@ -98,11 +149,14 @@ func (e *Engine) Pending() []string { return e.services.Jobs.Pending() }
 
 func (e *Engine) onSession(ctx context.Context, caller Caller, request SessionRequest,
 	act func(ctx context.Context, root, handle string) (*result.Result, error)) *result.Result {
-	handle := call.Keyword(request.Handle)
-	if handle == "" {
+	if call.Keyword(request.Handle) == "" {
 		return result.Failure(contract.BadArgument("This needs a session_handle. Copy it from a result's footer, or list the sessions."))
 	}
 	return e.inWorkspace(ctx, caller, request.Workspace, func(ctx context.Context, root string) (*result.Result, error) {
+		handle, err := e.services.HandleOf(caller, root, request.Handle, request.last.need())
+		if err != nil {
+			return nil, err
+		}
 		return act(ctx, root, handle)
 	})
 }

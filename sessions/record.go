@@ -36,7 +36,7 @@ func checkHandle(handle string) error {
 	digits, ok := strings.CutPrefix(handle, handlePrefix)
 	if !ok || len(digits) != handleDigits || strings.Trim(digits, "0123456789abcdef") != "" {
 		return contract.Errorf(contract.SessionInvalid,
-			"%q is not a session handle, which is %s and %d hex digits. Copy it from a result's footer, or list the sessions.",
+			"%q is not a session handle, which is %s and %d hex digits, or 6 or more of the first of those. Copy it from a result's footer, or list the sessions.",
 			text.Clip(handle, 80), handlePrefix, handleDigits)
 	}
 	return nil
@@ -53,6 +53,13 @@ type Record struct {
 	Title   string    `json:"title"`
 	Created time.Time `json:"created"`
 	Used    time.Time `json:"used"`
+
+	// Name is the user's own word for it, if any.
+	Name string `json:"name,omitempty"`
+	// Parent is the session whose work started this one, if any.
+	Parent string `json:"parent,omitempty"`
+	// Cost is that of the runs that have ended.
+	Cost *Cost `json:"cost,omitempty"`
 
 	Backend string `json:"backend"`
 	Model   string `json:"model,omitempty"`
@@ -84,6 +91,15 @@ type Record struct {
 	Earlier *Earlier `json:"earlier,omitempty"`
 	// Ended says why the session takes no more turns, as in "it was closed".
 	Ended string `json:"ended,omitempty"`
+	// Closed says that it ended on request.
+	Closed bool `json:"closed,omitempty"`
+}
+
+// Cost is a sum at list prices.
+type Cost struct {
+	USD float64 `json:"usd"`
+	// Unknown says that some turn had no price.
+	Unknown bool `json:"unknown,omitempty"`
 }
 
 // Member names the session of one member of a panel.

@@ -13,7 +13,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"coagent8/internal/contract"
@@ -90,24 +89,6 @@ func (s *Store) Open(workspace, handle string) (Session, error) {
 func unknown(handle string) error {
 	return contract.Errorf(contract.SessionInvalid,
 		"There is no session %s: it may be over 7 days old. List the sessions, or call again without the handle.", handle)
-}
-
-// List returns a workspace's sessions, the most recently changed first.
-func (s *Store) List(workspace string) ([]Session, error) {
-	shelf := s.shelf(workspace)
-	entries, err := os.ReadDir(shelf)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, contract.Errorf(contract.HistoryError, "The sessions cannot be listed: %v. Check the data folder's permissions.", err)
-	}
-	var found []Session
-	changed := map[string]time.Time{}
-	for _, entry := range entries {
-		if session := s.at(shelf, entry.Name()); checkHandle(session.Handle) == nil && exists(session.file(recordFile)) {
-			found, changed[session.Handle] = append(found, session), session.changed()
-		}
-	}
-	slices.SortFunc(found, func(a, b Session) int { return changed[b.Handle].Compare(changed[a.Handle]) })
-	return found, nil
 }
 
 func (s Session) changed() time.Time {

@@ -24,7 +24,8 @@ func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	dollarsFlag(command, &common.PriceBelow, "output-price-below", "use only a model under this many `USD` per million output tokens")
 	timeoutFlag(command, &common.Timeout)
 	flags.SetNormalizeFunc(asToolArgument)
-	flags.StringVarP(&common.Session, "session", "s", "", "continue the session with this handle")
+	flags.StringVarP(&common.Session, "session", "s", "", "continue the session with this handle or name, or last")
+	flags.Var(nonEmpty{&common.Name}, "name", "give the session a `name`, which then serves as its handle")
 	flags.BoolVar(&common.Detached, "detach", false, "return the handle at once, and leave the work to a process of its own")
 	flags.Func("mode", "sync, or detached for --detach", func(mode string) error {
 		switch strings.ToLower(strings.TrimSpace(mode)) {
@@ -86,7 +87,7 @@ func (a *app) call(run func(execution.Caller) *result.Result) { a.show(attend(ru
 func attend(run func(execution.Caller) *result.Result) *result.Result {
 	status := startStatus()
 	defer status.close()
-	return run(execution.Caller{Progress: status.set, Ask: func(ctx context.Context, question execution.Question) execution.Answer {
+	return run(execution.Caller{CommandLine: true, Progress: status.set, Ask: func(ctx context.Context, question execution.Question) execution.Answer {
 		user := findKeyboard()
 		if user == nil {
 			return execution.Unanswered

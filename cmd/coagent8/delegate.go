@@ -119,10 +119,10 @@ func (a *app) diffCommand() *cobra.Command {
 		Args:    oneHandle,
 		Run: func(command *cobra.Command, args []string) {
 			if request.Handle = args[0]; stat {
-				a.show(a.engine.DiffStat(command.Context(), execution.Caller{}, request))
+				a.show(a.engine.DiffStat(command.Context(), execution.Caller{CommandLine: true}, request))
 				return
 			}
-			patch, outcome := a.engine.Diff(command.Context(), execution.Caller{}, request)
+			patch, outcome := a.engine.Diff(command.Context(), execution.Caller{CommandLine: true}, request)
 			switch {
 			case a.json:
 				if outcome.Answer = string(patch); !utf8.Valid(patch) {

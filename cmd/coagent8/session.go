@@ -3,10 +3,13 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"coagent8/execution"
+	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 )
 
@@ -30,7 +33,7 @@ func (a *app) onSession(command *cobra.Command, request *execution.SessionReques
 
 func oneHandle(_ *cobra.Command, args []string) error {
 	if len(args) != 1 {
-		return errors.New("give one session handle; `coagent8 session list` shows them")
+		return errors.New("give one session handle, its first digits, a name or last; `coagent8 session list` shows them")
 	}
 	return nil
 }
@@ -39,8 +42,9 @@ func (a *app) sessionCommand() *cobra.Command {
 	request := new(execution.SessionRequest)
 	list := a.onSession(&cobra.Command{
 		Use: "list", Short: "List this workspace's sessions, the latest first", Args: cobra.NoArgs,
-		Example: "  coagent8 session list --limit 5",
-	}, request, a.engine.ListSessions)
+		Example: "  coagent8 session list --limit 5\n  coagent8 session list --all",
+	}, request, a.listSessions)
+	list.Flags().BoolVar(&request.All, "all", false, "list those of every workspace")
 	latest := a.onSession(&cobra.Command{
 		Use: "result HANDLE", Short: "Wait for a session's work, and print its latest result",
 		Long:    "Wait for a session's work, whichever process runs it, and print its latest result.\nInterrupting the wait does not stop the work.",
@@ -66,7 +70,20 @@ func (a *app) sessionCommand() *cobra.Command {
 		list, latest, history, end)
 }
 
-const exampleHandle = "syn_sess_0123456789abcdef01234567"
+// listSessions fits the table to a terminal.
+func (a *app) listSessions(ctx context.Context, caller execution.Caller, request execution.SessionRequest) *result.Result {
+	outcome := a.engine.ListSessions(ctx, caller, request)
+	if list, ok := outcome.Data.(jobs.List); ok && isTerminal(os.Stdout) {
+		width, _, err := term.GetSize(int(os.Stdout.Fd()))
+		if err != nil || width < 2 {
+			width = 80
+		}
+		outcome.Answer = list.Narrow(width)
+	}
+	return outcome
+}
+
+const exampleHandle = "3f9a61c2"
 
 func (a *app) cancelCommand() *cobra.Command {
 	return a.onSession(&cobra.Command{

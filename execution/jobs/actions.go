@@ -141,7 +141,7 @@ func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHis
 		return nil, err
 	}
 	defer func() { _ = lease.Release() }() // Nothing was changed that this could undo.
-	lease.Record.Ended = "it was closed"
+	lease.Record.Ended, lease.Record.Closed = "it was closed", true
 	outcome := about(lease.Record)
 	outcome.Answer = "Closed."
 	if lease.DiscardWork(); lease.Record.Unapplied {

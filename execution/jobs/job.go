@@ -25,6 +25,8 @@ type Spec struct {
 	// Resumed says that the session exists. Otherwise it is made, of this Kind.
 	Resumed bool
 	Kind    string
+	// Parent is for a new session. Name, if set, replaces any that the session has.
+	Parent, Name string
 	// Request is what was asked, for the history and a new session's title.
 	Request                string
 	Backend, Model, Effort string
@@ -63,7 +65,7 @@ func (m *Manager) Begin(ctx context.Context, spec Spec) (*Job, error) {
 		job.Record = &sessions.Record{
 			Handle: spec.Handle, Workspace: spec.Workspace, Kind: spec.Kind, Created: job.began, Used: job.began,
 			Title:   text.Clip(text.OneLine(cleanHead(spec.Request, 10*maxTitleBytes)), maxTitleBytes),
-			Backend: spec.Backend, Model: spec.Model, Effort: spec.Effort,
+			Backend: spec.Backend, Model: spec.Model, Effort: spec.Effort, Parent: spec.Parent,
 		}
 		job.lease, job.unstored = m.store.Create(*job.Record)
 	} else {
@@ -74,6 +76,12 @@ func (m *Manager) Begin(ctx context.Context, spec Spec) (*Job, error) {
 		if err := job.lease.Record.Continuable(); err != nil {
 			_ = job.lease.Release()
 			return nil, err
+		}
+	}
+	if job.lease != nil && spec.Name != "" {
+		if err := job.lease.Rename(spec.Name); err != nil {
+			_ = job.lease.Release()
+			return nil, contract.Errorf(contract.HistoryError, "The session's name cannot be saved (%v). Make room in the data folder.", err)
 		}
 	}
 	if job.lease != nil {

@@ -15,24 +15,14 @@ import (
 
 const defaultListLimit = 20
 
-// Summary is one line of a list of sessions.
-type Summary struct {
-	Handle  string       `json:"session_handle"`
-	Kind    string       `json:"kind"`
-	Title   string       `json:"title"`
-	State   result.State `json:"state"`
-	Backend string       `json:"backend"`
-	// Interrupted says that the latest work ended with its process.
-	Interrupted bool      `json:"interrupted"`
-	Used        time.Time `json:"last_used"`
-}
-
 // List is a page of a workspace's sessions, the latest first.
 type List struct {
 	Sessions []Summary `json:"sessions"`
 	// Cursor is nil on the last page.
 	Cursor   *string  `json:"cursor"`
 	Warnings []string `json:"warnings"`
+	// Everywhere says that it is of every workspace.
+	Everywhere bool `json:"-"`
 }
 
 // Paging selects a page. Its zero value is the first, at the usual size.
@@ -54,12 +44,22 @@ func (p Paging) offset() (int, error) {
 
 // List reads only the sessions of the page asked for.
 func (m *Manager) List(workspace string, paging Paging) (List, error) {
+	return m.Survey(workspace, paging, nil)
+}
+
+// Survey is List, for every workspace if none is given. Without advise, it cannot tell that a patch is applied.
+func (m *Manager) Survey(workspace string, paging Paging, advise Advisor) (List, error) {
 	offset, err := paging.offset()
 	if err != nil {
 		return List{}, err
 	}
-	all, err := m.store.List(workspace)
-	list := List{Sessions: []Summary{}, Warnings: []string{}}
+	list := List{Sessions: []Summary{}, Warnings: []string{}, Everywhere: workspace == ""}
+	var all []sessions.Session
+	if list.Everywhere {
+		all, err = m.store.ListAll()
+	} else {
+		all, err = m.store.List(workspace)
+	}
 	if err == nil && offset > 0 && offset >= len(all) {
 		return list, contract.BadArgument("The list ends before that cursor. List the sessions again without it.")
 	}
@@ -67,36 +67,17 @@ func (m *Manager) List(workspace string, paging Paging) (List, error) {
 	if limit := cmp.Or(paging.Limit, defaultListLimit); len(all) > limit {
 		all, list.Cursor = all[:limit], new(strconv.Itoa(offset+limit))
 	}
+	records := map[string]sessions.Record{}
 	for _, session := range all {
 		view, err := session.View()
 		if err != nil {
 			list.Warnings = append(list.Warnings, contract.AsError(err).Message)
 			continue
 		}
-		summary := Summary{Handle: view.Handle, Kind: view.Kind, Title: view.Title, State: stateOf(view.Record), Backend: view.Backend, Used: view.Used.UTC()}
-		if summary.Interrupted = view.Open != nil && !view.Running; view.Running {
-			summary.State = result.Running
-		}
-		list.Sessions = append(list.Sessions, summary)
+		list.Sessions, records[view.Handle] = append(list.Sessions, m.summarize(view, advise)), view.Record
 	}
+	m.adopt(list.Sessions, records)
 	return list, err
-}
-
-// Result gives the list as a table.
-func (l List) Result() *result.Result {
-	rows := [][]string{{"HANDLE", "STATE", "AGE", "KIND", "BACKEND", "ABOUT"}}
-	for _, s := range l.Sessions {
-		state := string(s.State)
-		if s.Interrupted {
-			state += " (interrupted)"
-		}
-		rows = append(rows, []string{s.Handle, state, text.Age(time.Since(s.Used)), s.Kind, s.Backend, s.Title})
-	}
-	outcome := &result.Result{Answer: text.Table(rows), Data: l}
-	if len(l.Sessions) == 0 {
-		outcome.Answer = "This workspace has no sessions."
-	}
-	return paged(outcome, l.Cursor, l.Warnings)
 }
 
 func paged(outcome *result.Result, cursor *string, warnings []string) *result.Result {

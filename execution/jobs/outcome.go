@@ -86,6 +86,7 @@ func pointToEarlier(record sessions.Record, outcome *result.Result) *sessions.Ea
 
 // endRun stores an outcome. One with no answer keeps the last answer in reach.
 func endRun(lease *sessions.Lease, outcome *result.Result) error {
+	lease.Record.Cost = plus(spent(lease.Record), outcome.Usage)
 	lease.Record.Earlier = pointToEarlier(lease.Record, outcome)
 	encoded, err := json.Marshal(outcome)
 	if err != nil {

@@ -110,7 +110,7 @@ func TestWhatIsNoHandleIsRefused(t *testing.T) {
 	handle := storeSession(t, w, "q")
 	before := world.Digest(t, w.Data)
 	host := w.MCP(world.MCPOptions{})
-	for _, bad := range []string{"../x", `..\x`, "x/../" + handle, handle + "/.", handle[:len(handle)-1], handle[:len(handle)-1] + "g", "syn_sess_0/../../../../../../../0"} {
+	for _, bad := range []string{"../x", `..\x`, "x/../" + handle, handle + "/.", handle[:len("syn_sess_")+5], handle + "0", handle[:len(handle)-1] + "g", "syn_sess_0/../../../../../../../0"} {
 		fails(t, host.Call("consult", args{"proposal": "q", "session_handle": bad}.String()), "SESSION_INVALID", "not a session handle")
 		fails(t, host.Call("cancel", args{"session_handle": bad}.String()), "SESSION_INVALID", "not a session handle")
 		for _, action := range []string{"result", "history", "close"} {

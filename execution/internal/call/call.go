@@ -39,6 +39,8 @@ type Call struct {
 	Started time.Time
 	// Approved are the needs that the process which detached this call has had approved.
 	Approved []models.Need
+	// Resolved has the handle for each word that Resolve was given.
+	Resolved map[string]string
 
 	// pooled says that the call may have added to the pool of checkouts.
 	pooled atomic.Bool
@@ -60,6 +62,8 @@ type Limits struct {
 	Usual, Most time.Duration
 	// MaxCostUSD is nil for no limit.
 	MaxCostUSD *float64
+	// Continues are the kinds of session that `last` may stand for.
+	Continues []string
 }
 
 // Bounds on a timeout.

@@ -18,7 +18,11 @@ func (s *Step) Recall(handle string) (jobs.Recalled, error) {
 	if s.Session.Handle != "" {
 		return jobs.Recalled{}, contract.BadArgument("from starts a new session, and session_handle continues one. Give only one of them.")
 	}
-	return s.Jobs.Recall(s.Workspace.Root, Keyword(handle))
+	handle, err := s.Resolve(handle, jobs.Need{})
+	if err != nil {
+		return jobs.Recalled{}, err
+	}
+	return s.Jobs.Recall(s.Workspace.Root, handle)
 }
 
 // Retell puts another session's work into a prompt.

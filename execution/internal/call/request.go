@@ -16,6 +16,8 @@ import (
 type Caller struct {
 	// Client is the MCP client's name.
 	Client string
+	// CommandLine says that the call was typed, and so may give `last` for a handle.
+	CommandLine bool
 	// Root asks the host for its folder. It returns "" if there is none.
 	Root func(context.Context) string
 	// Progress receives one clean line on what is happening now. It may be
@@ -62,8 +64,10 @@ type Common struct {
 	Backend, Model, Effort string
 	// PriceBelow is an exclusive limit, in USD per million output tokens.
 	PriceBelow *float64
-	// Session is the handle of the session to continue.
+	// Session is the handle of the session to continue, the start of its digits, or its name.
 	Session string
+	// Name is given to the session, and then serves as its handle.
+	Name string
 	// Async returns a `running` result as soon as the work has started.
 	Async bool
 	// Detached is Async in a process of its own, which outlives this one.

@@ -54,6 +54,8 @@ func LeadOf(plan turn.Plan) Lead { return Lead{plan.Traits.ID, plan.Model, plan.
 type Step struct {
 	*Call
 	Handle string
+	// Name, if set, is given to the session.
+	Name string
 	// Session is the one to continue, as it was before the lease; else empty.
 	Session sessions.Record
 	// Job holds the lease, from Begin on.
@@ -61,6 +63,7 @@ type Step struct {
 	// Pinned is the snapshot that Pin took, or that it is to give.
 	Pinned *workspace.Pinned
 
+	parent   string
 	cancel   func()
 	warnings []string
 	// moved has the plan that a conversation has failed over to, for its later turns.
@@ -111,7 +114,7 @@ func (s *Step) Begin(ctx context.Context, plan Plan) (context.Context, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	job, err := s.Jobs.Begin(ctx, jobs.Spec{
 		Workspace: s.Workspace.Root, Handle: s.Handle, Resumed: s.Session.Handle != "", Kind: plan.Kind, Request: plan.Request,
-		Backend: plan.Lead.Backend, Model: plan.Lead.Model, Effort: plan.Lead.Effort, Cancel: cancel,
+		Backend: plan.Lead.Backend, Model: plan.Lead.Model, Effort: plan.Lead.Effort, Cancel: cancel, Parent: s.parent, Name: s.Name,
 	})
 	if err != nil {
 		cancel()

@@ -38,6 +38,7 @@ type Order struct {
 	Handle, Request string
 	Lead            call.Lead
 	Approved        []models.Need
+	Resolved        map[string]string
 	Pinned          *workspace.Pinned
 	// Spare is a file to remove at the end.
 	Spare string
@@ -59,7 +60,7 @@ func Start(step *call.Step, command []string, plan call.Plan, request any) *resu
 	step.OnEnd(func() { step.Sessions.Unreserve(step.Workspace.Root, step.Handle) })
 	order := Order{
 		Kind: plan.Kind, Dir: step.Workspace.Dir, Client: step.Caller.Client, ReadOnly: step.Caller.ReadOnly, Started: step.Started,
-		Handle: step.Handle, Request: plan.Request, Lead: plan.Lead, Approved: plan.Needs, Pinned: step.Pinned, Spare: filepath.Join(kept, "coagent8"),
+		Handle: step.Handle, Request: plan.Request, Lead: plan.Lead, Approved: plan.Needs, Resolved: step.Resolved, Pinned: step.Pinned, Spare: filepath.Join(kept, "coagent8"),
 	}
 	if order.Arguments, err = json.Marshal(request); err != nil {
 		return result.Failure(contract.BadArgument("The request cannot be handed to another process: %v.", err))
