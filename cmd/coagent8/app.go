@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"coagent8/cmd/coagent8/internal/screen"
 	"coagent8/execution"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
@@ -51,7 +52,7 @@ func (a *app) root() *cobra.Command {
 		},
 	}
 	root.AddCommand(a.consultCommand(), a.reviewCommand(), a.dismissCommand(), a.delegateCommand(), a.diffCommand(), a.applyCommand(),
-		a.sessionCommand(), a.cancelCommand(), a.initCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
+		a.sessionCommand(), a.watchCommand(), a.cancelCommand(), a.initCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
 	root.AddCommand(a.doctorCommand(), a.modelsCommand(), a.usageCommand(), a.issueCommand(), a.detachedCommand())
 	root.AddCommand(a.setupCommand(), a.repairCommand(), a.statusCommand(), a.cleanupCommand(), a.skillsCommand(), a.hooksCommand())
 	return withCompletion(root)
@@ -84,9 +85,12 @@ func (a *app) show(outcome *result.Result) {
 	if a.exit = exitOf(outcome); a.exit == exitUsage {
 		out = os.Stderr
 	}
-	if a.json {
+	switch {
+	case a.json:
 		a.print(os.Stdout, outcome.JSON())
-	} else {
+	case inColour(out):
+		a.print(out, screen.Coloured(outcome))
+	default:
 		a.print(out, outcome.Text())
 	}
 }

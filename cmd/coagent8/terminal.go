@@ -8,9 +8,22 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"coagent8/cmd/coagent8/internal/screen"
 )
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func inColour(file *os.File) bool { return isTerminal(file) && wantsColour() }
+
+// sizeOf is 80 by 24 for what is no terminal, or does not say.
+func sizeOf(file *os.File) (columns, rows int) {
+	columns, rows, err := term.GetSize(int(file.Fd()))
+	if err != nil || columns < 2 {
+		return 80, 24
+	}
+	return columns, rows
+}
 
 // statusLine shows elapsed time and the present activity on one line of a
 // terminal's standard error. It uses no escape codes, so old consoles cope.
@@ -57,14 +70,12 @@ func (s *statusLine) draw() {
 	if s.hidden {
 		return
 	}
-	width, _, err := term.GetSize(int(os.Stderr.Fd()))
-	if err != nil || width < 2 {
-		width = 80
-	}
-	shown := []rune(fmt.Sprintf("[%s] %s", time.Since(s.started).Truncate(time.Second), s.line))
-	shown = shown[:min(len(shown), width-1)]
-	fmt.Fprintf(os.Stderr, "\r%-*s", s.drawn, string(shown))
-	s.drawn = len(shown)
+	columns, _ := sizeOf(os.Stderr)
+	shown := screen.Fit(fmt.Sprintf("[%s] %s", time.Since(s.started).Truncate(time.Second), s.line), columns-1)
+	width := screen.Width(shown)
+	// The window may have shrunk, and a line that wraps cannot be drawn over.
+	fmt.Fprint(os.Stderr, "\r", shown, strings.Repeat(" ", max(0, min(s.drawn, columns-1)-width)))
+	s.drawn = width
 }
 
 // erase needs s.mu.
