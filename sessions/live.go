@@ -114,7 +114,16 @@ func (l *Log) Emit(event contract.Event) {
 		default:
 		}
 	}
+	l.queueText()
 	l.live = append(l.live, liveEvent{Kind: event.Kind, At: time.Now(), Text: event.Text})
+}
+
+// queueText puts what was said in its place among the events. It needs l.mu.
+func (l *Log) queueText() {
+	for _, piece := range pieces(string(l.said)) {
+		l.live = append(l.live, liveEvent{Kind: contract.EventText, At: time.Now(), Text: piece})
+	}
+	l.said = nil
 }
 
 // Note adds to the history.
@@ -127,12 +136,10 @@ func (l *Log) Note(kind EventKind, content string) {
 
 func (l *Log) flush() {
 	l.mu.Lock()
-	live, history, said := l.live, l.history, string(l.said)
-	l.live, l.history, l.said = nil, nil, nil
+	l.queueText()
+	live, history := l.live, l.history
+	l.live, l.history = nil, nil
 	l.mu.Unlock()
-	for _, piece := range pieces(said) {
-		live = append(live, liveEvent{Kind: contract.EventText, At: time.Now(), Text: piece})
-	}
 	// After one failure the log stops, since a gap would falsify the answer.
 	if len(live) > 0 && l.liveErr == nil {
 		_, l.liveErr = storage.AppendRecords(l.session.file(liveFile), live...)

@@ -31,9 +31,10 @@ func TestATailFollowsItsOwnRunToTheLastLine(t *testing.T) {
 	do(log, "early")
 	want(first, "early", false)
 	want(second, "", false)
+	log.Emit(contract.Event{Kind: contract.EventText, Text: "said.\n"})
 	do(log, "last")
 	must(t, lease.EndRun([]byte("{}")))
-	want(first, "last", true)
+	want(first, "said.\nlast", true)
 
 	do(quietLog(t, lease), "next")
 	want(first, "", true)

@@ -15,7 +15,7 @@ func TestLeavingAWatchOrTheBoardStopsNothing(t *testing.T) {
 	release := held(w)
 	handle := handleIn(exits(t, w.Run("consult", "--detach", "A long question"), 0))
 	watch := w.Terminal(w.Command("watch", handle))
-	watch.Await("codex: writing")
+	watch.Await("codex: thinking")
 	watch.Type("\x03")
 	exits(t, watch.Wait(), 130, "The watch was stopped")
 

@@ -62,6 +62,7 @@ func TestATranscriptKeepsSpeakersApart(t *testing.T) {
 		event("", jobs.EventBegin, "staged"),
 		event("codex", jobs.EventActivity, "codex: thinking"),
 		event("codex", jobs.EventText, "Verdict: "),
+		event("codex", jobs.EventActivity, "codex: writing"),
 		event("agy", jobs.EventText, "These words are too many for one line.\n{\"verdict\":\n1}"),
 		event("codex", jobs.EventText, "READY\x1b[2J\nheld"),
 		event("agy", jobs.EventEnd, "READY"),

@@ -49,6 +49,10 @@ func (t *Transcript) Add(events []jobs.Event, now time.Time, columns int) string
 			t.say(who, columns, false)
 			continue
 		}
+		// This comes just after a message's first words, and would part them from the rest.
+		if strings.HasSuffix(event.Text, ": writing") && (who.spoke || who.unended != "" || who.muted) {
+			continue
+		}
 		t.say(who, columns, true)
 		who.spoke, who.gap = false, false
 		t.note(who, event, columns)
@@ -100,7 +104,7 @@ func (t *Transcript) note(who *speaker, event jobs.Event, columns int) {
 	case event.Type == jobs.EventEnd:
 		line, shade = "ended: "+line, colourOf(line)
 	case strings.HasPrefix(who.name, who.backend):
-		line = strings.TrimPrefix(line, who.backend+": ")
+		line = strings.Replace(strings.TrimPrefix(line, who.name+", "), who.backend+": ", "", 1)
 	}
 	who.muted = false
 	t.out.WriteString(lead + shade.when(t.Colour).on(Fit(line, room)) + "\n")
