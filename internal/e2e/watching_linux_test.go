@@ -30,12 +30,13 @@ func TestLeavingAWatchOrTheBoardStopsNothing(t *testing.T) {
 		board.Type(key)
 		equal(t, "the screen is given back", strings.HasSuffix(exits(t, board.Wait(), 0), "\x1b[?25h\x1b[?1049l"), true)
 	}
+	exits(t, w.Run("watch", handle), 0, "So far")
 
-	exits(t, w.Terminal(w.Command("watch", handle)).Wait(), 0, "So far", "\x1b[2mCoAgent8:")
-	lacks(t, exits(t, w.Run("watch", handle), 0, "So far"), "\x1b")
+	exits(t, w.Terminal(w.Command("watch", "nothing")).Wait(), 3, "\x1b[31mError [")
+	lacks(t, exits(t, w.Run("watch", "nothing"), 3, "Error ["), "\x1b")
 	for _, setting := range []string{"NO_COLOR=1", "TERM=dumb"} {
-		cmd := w.Command("watch", handle)
+		cmd := w.Command("watch", "nothing")
 		cmd.Env = append(cmd.Env, setting)
-		lacks(t, exits(t, w.Terminal(cmd).Wait(), 0, "So far"), "\x1b")
+		lacks(t, exits(t, w.Terminal(cmd).Wait(), 3, "Error ["), "\x1b")
 	}
 }

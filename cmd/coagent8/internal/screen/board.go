@@ -102,8 +102,12 @@ func (b Board) table(rows []jobs.Row) (lines []string) {
 	return lines
 }
 
-// cells puts the workspace before the last cell, on a board of them all.
+// cells puts the workspace before the last cell, on a board of them all. A narrow board has
+// only the handle, the result and the title.
 func (b Board) cells(workspace cell, cells ...cell) []cell {
+	if b.Columns < 70 {
+		cells = []cell{cells[0], cells[2], cells[5]}
+	}
 	if b.List.Everywhere {
 		return slices.Insert(cells, len(cells)-1, workspace)
 	}

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,8 +18,8 @@ type colour string
 const (
 	bold   colour = "1"
 	dim    colour = "2"
-	red    colour = "1;31"
-	green  colour = "1;32"
+	red    colour = "31"
+	green  colour = "32"
 	yellow colour = "33"
 	cyan   colour = "36"
 )
@@ -63,6 +64,7 @@ func Coloured(outcome *result.Result) string {
 	return strings.Join(lines, "\n")
 }
 
+// colourLabelled colours a line whole, so that a search for "Verdict: READY" still finds it.
 func colourLabelled(line string) string {
 	label, fact, found := strings.Cut(line, ": ")
 	if !found {
@@ -71,24 +73,20 @@ func colourLabelled(line string) string {
 	word, _, _ := strings.Cut(fact, " ")
 	switch {
 	case strings.HasPrefix(label, "Error ["):
-		return red.on(label) + ": " + fact
+		return red.on(line)
 	case label == "Proof" && !slices.Contains([]string{review.Reproduced, review.Withdrawn, review.Unproved}, word),
 		label == "Tests" && !slices.Contains([]string{result.OriginalsPass, result.OriginalsFail, result.FailBefore, result.PassBefore}, word):
 		return line // These two labels are ours only before those words.
 	}
 	switch label {
 	case "Verdict", "Outcome", "Check", "Tests", "Proof":
-		return label + ": " + colourOf(word).on(word) + fact[len(word):]
+		return colourOf(word).on(line)
 	case "Winner":
-		return label + ": " + green.on(word) + fact[len(word):]
+		return green.on(line)
 	case "Member":
 		return bold.on(line)
 	case "Warning", "Pending":
-		return yellow.on(label) + ": " + fact
-	case "Notice":
-		return cyan.on(label) + ": " + fact
-	case "CoAgent8", "Snapshot", "Effort", "Price", "Usage":
-		return dim.on(line)
+		return yellow.on(line)
 	}
 	return line
 }
@@ -118,8 +116,8 @@ func colourDetails(lines []string, evidence result.Evidence) {
 		switch stands, isHeading := headings[line]; {
 		case ours[i] != line:
 		case stands:
-			severity, place, _ := strings.Cut(line, " ")
-			ours[i] = colourOf(severity).on(severity) + " " + bold.on(place)
+			severity, _, _ := strings.Cut(line, " ")
+			ours[i] = cmp.Or(colourOf(severity), bold).on(line)
 		case isHeading:
 			ours[i] = dim.on(line)
 		case inTable:

@@ -32,7 +32,7 @@ func TestOnlyOurOwnLinesGetColour(t *testing.T) {
 	if strings.Contains(theirs, "\x1b") {
 		t.Errorf("the model's text has colour: %q", theirs)
 	}
-	for _, want := range []string{red.on("[P1]"), "Verdict: " + red.on("BLOCKED"), "Check: " + red.on("FAIL"), green.on("passed"), "    Verdict: READY\n    PASS\n"} {
+	for _, want := range []string{red.on("[P1] a.go:3"), red.on("Verdict: BLOCKED"), red.on("Check: FAIL make"), green.on("passed"), "    Verdict: READY\n    PASS\n"} {
 		if !strings.Contains(ours, want) {
 			t.Errorf("%q is not in %q", want, ours)
 		}
