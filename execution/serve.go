@@ -61,7 +61,7 @@ func (e *Engine) serve(request context.Context, caller Caller, arguments any, co
 	if err != nil {
 		return result.Failure(err)
 	}
-	defer func() { outcome.Pending = c.Jobs.Detached(c.Workspace.Root, step.Handle) }()
+	defer func() { c.Jobs.Remind(outcome, c.Workspace.Root, step.Handle) }()
 	flow, plan, err := approved(ctx, step, open)
 	if err == nil && plan.Done != nil {
 		return step.Finish(plan.Done)

@@ -150,7 +150,7 @@ func (e *Engine) Pending() []string { return e.services.Jobs.Pending() }
 func (e *Engine) onSession(ctx context.Context, caller Caller, request SessionRequest,
 	act func(ctx context.Context, root, handle string) (*result.Result, error)) *result.Result {
 	if call.Keyword(request.Handle) == "" {
-		return result.Failure(contract.BadArgument("This needs a session_handle. Copy it from a result's footer, or list the sessions."))
+		return result.Failure(contract.BadArgument("This needs a %s. Copy it from a result's footer, or list the sessions.", contract.Argument("session_handle", "handle")))
 	}
 	return e.inWorkspace(ctx, caller, request.Workspace, func(ctx context.Context, root string) (*result.Result, error) {
 		handle, err := e.services.HandleOf(caller, root, request.Handle, request.last.need())
@@ -184,7 +184,7 @@ func (e *Engine) inWorkspace(ctx context.Context, caller Caller, path string, ac
 	}
 	// A line after a patch would be taken for part of it.
 	if outcome.Backend != "" || outcome.Data != nil {
-		outcome.Pending = e.services.Jobs.Detached(where.Root, outcome.Handle)
+		e.services.Jobs.Remind(outcome, where.Root, outcome.Handle)
 	}
 	return outcome
 }

@@ -140,7 +140,7 @@ func (s Session) History(offset int64, limit int) (Page, error) {
 	if errors.Is(err, storage.ErrBadOffset) {
 		return page, contract.BadArgument("%d is not a cursor of this history. Use the one from the page before, or none.", offset)
 	} else if err != nil {
-		return page, contract.Errorf(contract.HistoryError, "The history of %s cannot be read: %v. `session result` may still work.", s.Handle, err)
+		return page, contract.Errorf(contract.HistoryError, "The history of %s cannot be read: %v. %s may still work.", s.Handle, err, ResultCall(s.Handle))
 	}
 	if page.Skipped = scanned.Damaged + scanned.Newer; scanned.More {
 		page.Next = scanned.End

@@ -64,7 +64,13 @@ func (s Session) Acquire(ctx context.Context) (*Lease, *OpenRun, error) {
 // Busy is the error for a session that is running.
 func Busy(handle string) error {
 	return contract.Errorf(contract.SessionBusy,
-		"The session %s is running. Wait for it with `session result`, or stop it with `cancel`.", handle)
+		"The session %s is running. %s.", handle, contract.Either("Wait for it with `session result`, or stop it with `cancel`",
+			"Follow it with `coagent8 watch %s`, or stop it with `coagent8 cancel %[1]s`", handle))
+}
+
+// ResultCall is how to get a session's result.
+func ResultCall(handle string) contract.Advice {
+	return contract.Either("`session result`", "`coagent8 session result %s`", handle)
 }
 
 // Overtaken is the error for a call that was planned before another one's run.

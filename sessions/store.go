@@ -80,7 +80,7 @@ func (s *Store) Open(workspace, handle string) (Session, error) {
 	for _, shelf := range shelves {
 		if record, err := s.at(filepath.Join(s.folder, shelf.Name()), handle).record(); err == nil {
 			return Session{}, contract.Errorf(contract.SessionInvalid,
-				"The session %s belongs to another workspace, %s. Give that as workspace_path (-C).", handle, record.Workspace)
+				"The session %s belongs to another workspace, %s. Give that as %s.", handle, record.Workspace, contract.WorkspaceArgument)
 		}
 	}
 	return Session{}, unknown(handle)

@@ -96,7 +96,7 @@ func locate(ctx context.Context, user git) (layout, error) {
 	output, err := user.line(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-path", "index",
 		"--git-path", "objects", "--git-path", "shallow", "--git-path", "info", "--show-object-format")
 	notRepository := contract.Errorf(contract.WorkspaceInvalid,
-		"%s is not a Git repository with a work tree. Set workspace_path to one, or run `git init` there.", Quote(user.dir))
+		"%s is not a Git repository with a work tree. Set %s to one, or run `git init` there.", Quote(user.dir), contract.WorkspaceArgument)
 	if failure, ok := errors.AsType[*gitFailure](err); ok {
 		switch {
 		case strings.Contains(failure.stderr, "dubious ownership"):

@@ -41,11 +41,11 @@ func Resolve(options Options) (Workspace, error) {
 	dir, err := filepath.EvalSymlinks(path)
 	if err != nil || !filepath.IsAbs(dir) {
 		return Workspace{}, contract.Errorf(contract.WorkspaceInvalid,
-			"The workspace %s does not exist or cannot be opened. Set workspace_path to the project's folder.", path)
+			"The workspace %s does not exist or cannot be opened. Set %s to the project's folder.", path, contract.WorkspaceArgument)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return Workspace{}, contract.Errorf(contract.WorkspaceInvalid,
-			"The workspace %s is not a folder. Set workspace_path to the project's folder.", path)
+			"The workspace %s is not a folder. Set %s to the project's folder.", path, contract.WorkspaceArgument)
 	}
 	home, _ := os.Stat(options.Env.Home())
 	tooWide := func(folder string) bool {
@@ -54,7 +54,7 @@ func Resolve(options Options) (Workspace, error) {
 	}
 	if options.Path == "" && tooWide(dir) {
 		return Workspace{}, contract.Errorf(contract.WorkspaceInvalid,
-			"No workspace was given, and %s is too wide to assume. Set workspace_path to the project's folder.", dir)
+			"No workspace was given, and %s is too wide to assume. Set %s to the project's folder.", dir, contract.WorkspaceArgument)
 	}
 	// A repository of dotfiles must not widen a plain folder to the whole home.
 	for folder := dir; !tooWide(folder); folder = filepath.Dir(folder) {

@@ -1,6 +1,16 @@
 package main
 
-import "coagent8/execution/result"
+import (
+	"os"
 
-// forTerminal is a result as the command line shows it.
-func (a *app) forTerminal(outcome *result.Result) *result.Result { return outcome }
+	"coagent8/execution/result"
+	"coagent8/sessions"
+)
+
+// forTerminal is a result as the command line shows it. Only a person gets short handles.
+func (a *app) forTerminal(outcome *result.Result) *result.Result {
+	if !a.json && isTerminal(os.Stdout) {
+		return outcome.ForCommandLine(sessions.Shorten)
+	}
+	return outcome.ForCommandLine(func(message string) string { return message })
+}

@@ -132,7 +132,7 @@ func (a *app) diffCommand() *cobra.Command {
 			case outcome.Error != nil:
 				// Standard output may be going straight into `git apply`.
 				a.exit = exitOf(outcome)
-				fmt.Fprintln(os.Stderr, outcome.Text())
+				fmt.Fprintln(os.Stderr, a.forTerminal(outcome).Text())
 			case isTerminal(os.Stdout) && wantsColour():
 				a.write(os.Stdout, colourPatch(security.Clean(string(patch))))
 			case isTerminal(os.Stdout):

@@ -121,9 +121,9 @@ func (m *Manager) Cancel(ctx context.Context, workspace, handle string) (*result
 		return nil, err
 	}
 	outcome := &result.Result{Backend: last.Backend, Model: last.Model, Handle: handle, State: last.State, DurationMS: last.DurationMS}
-	outcome.Answer = "Cancelled. `session result` has the work so far."
+	outcome.Say("Cancelled. %s has the work so far.", sessions.ResultCall(handle))
 	if last.Error == nil && last.State != result.Running {
-		outcome.Answer = "The work finished before it could be cancelled. `session result` has its answer."
+		outcome.Say("The work finished before it could be cancelled. %s has its answer.", sessions.ResultCall(handle))
 	} else {
 		m.collect(workspace, handle)
 	}

@@ -2,9 +2,9 @@ package jobs
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
+	"coagent8/execution/result"
 	"coagent8/internal/contract"
 	"coagent8/internal/text"
 	"coagent8/sessions"
@@ -25,21 +25,22 @@ func (j *Job) LeaveAlone() error {
 	return nil
 }
 
-// Detached has a line for each piece of a workspace's detached work that nobody has
-// collected, but for one session's.
-func (m *Manager) Detached(workspace, except string) (lines []string) {
+// Remind gives a result a line for each piece of a workspace's detached work that nobody
+// has collected, but for one session's.
+func (m *Manager) Remind(to *result.Result, workspace, except string) {
 	pending := slices.DeleteFunc(m.store.Pending(workspace), func(session sessions.Session) bool { return session.Handle == except })
 	for i, session := range pending {
 		if i == maxPendingShown {
-			return append(lines, text.Count(len(pending)-i, "more detached session")+". `session list` shows them.")
+			to.Remind("%s. %s shows them.", text.Count(len(pending)-i, "more detached session"), contract.Either("`session list`", "`coagent8 session list`"))
+			return
 		}
 		view, err := session.View()
 		if err != nil {
 			continue
 		}
-		stands, advice := "has ended", "Collect it"
+		stands, advice := "has ended", contract.Either("Collect it with `session result`", "See it with `coagent8 session result %s`", view.Handle)
 		if view.Running {
-			stands, advice = "is still running", "Wait for it"
+			stands, advice = "is still running", contract.Either("Wait for it with `session result`", "Follow it with `coagent8 watch %s`", view.Handle)
 		} else if view.Open != nil {
 			stands = "was interrupted"
 		} else if outcome, err := outcomeOf(view); err == nil {
@@ -49,9 +50,8 @@ func (m *Manager) Detached(workspace, except string) (lines []string) {
 				stands += " as " + word
 			}
 		}
-		lines = append(lines, fmt.Sprintf("%s %s (%s: %s). %s with `session result`.", view.Handle, stands, view.Kind, view.Title, advice))
+		to.Remind("%s %s (%s: %s). %s.", view.Handle, stands, view.Kind, view.Title, advice)
 	}
-	return lines
 }
 
 // Collect notes that somebody has dealt with a session's latest result.

@@ -82,7 +82,7 @@ func (m *Manager) Survey(workspace string, paging Paging, advise Advisor) (List,
 
 func paged(outcome *result.Result, cursor *string, warnings []string) *result.Result {
 	if cursor != nil {
-		outcome.Notice("There is more. Repeat this with cursor=%s", *cursor)
+		outcome.Notice("There is more. Repeat this with %s%s", contract.Argument("cursor=", "--cursor="), *cursor)
 	}
 	outcome.Warn(warnings...)
 	return outcome

@@ -26,7 +26,9 @@ func running(record sessions.Record, open sessions.OpenRun) *result.Result {
 	outcome := about(record)
 	outcome.Model = cmp.Or(open.Model, record.Model)
 	outcome.State, outcome.DurationMS = result.Running, time.Since(open.Began).Milliseconds()
-	outcome.Notice("The work is still running. Do not ask again: call `session` with action=result and this handle to wait for it, or `cancel` to stop it.")
+	outcome.Notice("The work is still running. %s", contract.Either(
+		"Do not ask again: call `session` with action=result and this handle to wait for it, or `cancel` to stop it.",
+		"Follow it with `coagent8 watch %s`, or stop it with `coagent8 cancel %[1]s`.", record.Handle))
 	return outcome
 }
 
@@ -34,9 +36,9 @@ func interrupted(record sessions.Record, open sessions.OpenRun) *result.Result {
 	outcome := about(record)
 	outcome.Model = cmp.Or(open.Model, record.Model)
 	outcome.Answer, outcome.Run, outcome.DurationMS = open.Text, record.Runs+1, record.Used.Sub(open.Began).Milliseconds()
-	advice := "Continue with this handle, or ask again."
+	advice := contract.Either("Continue with this handle, or ask again.", "Continue with `coagent8 %s --session %s`, or ask again.", record.Kind, record.Handle)
 	if outcome.State == result.Finished {
-		advice = "Ask again, without the handle."
+		advice = contract.Either("Ask again, without the handle.", "Ask again, in a new session.")
 	}
 	return outcome.Fail(contract.Errorf(contract.Aborted,
 		"The work was interrupted: the coagent8 process that ran it has ended, or could not save the result. Any text below is partial. %s", advice))
@@ -79,7 +81,8 @@ func pointToEarlier(record sessions.Record, outcome *result.Result) *sessions.Ea
 		earlier = &sessions.Earlier{Run: record.Runs, Result: record.Result}
 	}
 	if earlier != nil {
-		outcome.Notice("The answer before this is kept: call `session` with action=result and cursor=%s", result.Cursor(earlier.Run, 0))
+		outcome.Notice("The answer before this is kept: %s%s",
+			contract.Either("call `session` with action=result and cursor=", "coagent8 session result %s --cursor=", record.Handle), result.Cursor(earlier.Run, 0))
 	}
 	return earlier
 }

@@ -31,7 +31,7 @@ func (m *Manager) Recall(workspace, handle string) (Recalled, error) {
 		return Recalled{}, err
 	}
 	if view.Running {
-		return Recalled{}, contract.Errorf(contract.SessionBusy, "The work of %s has no result yet. Wait for it with `session result`, and then call again.", handle)
+		return Recalled{}, contract.Errorf(contract.SessionBusy, "The work of %s has no result yet. Wait for it with %s, and then call again.", handle, sessions.ResultCall(handle))
 	}
 	outcome, err := outcomeOf(view)
 	if err == nil && !outcome.HasAnswer() && view.Earlier != nil {

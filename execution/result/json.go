@@ -14,14 +14,15 @@ const schemaVersion = 1
 // docs/result.schema.json describes it.
 type report struct {
 	*Result
-	Answer   *string  `json:"answer"`
-	Backend  *string  `json:"backend"`
-	Model    *string  `json:"model"`
-	Handle   *string  `json:"session_handle"`
-	State    *State   `json:"state"`
-	Notices  []string `json:"notices"`
-	Warnings []string `json:"warnings"`
-	Pending  []string `json:"pending,omitempty"`
+	Answer   *string   `json:"answer"`
+	Backend  *string   `json:"backend"`
+	Model    *string   `json:"model"`
+	Handle   *string   `json:"session_handle"`
+	State    *State    `json:"state"`
+	Notices  []string  `json:"notices"`
+	Warnings []string  `json:"warnings"`
+	Pending  []string  `json:"pending,omitempty"`
+	Advice   *struct{} `json:"advice,omitempty"`
 }
 
 // JSON returns the one object that --json prints.

@@ -48,6 +48,8 @@ type Result struct {
 
 	Notices  []string `json:"notices"`
 	Warnings []string `json:"warnings"`
+	// Advice has the command line's words for those messages that speak to an agent. It is stored, and never shown.
+	Advice []contract.Advice `json:"advice,omitempty"`
 
 	// Pending has a line for each other piece of work that waits to be collected.
 	Pending []string `json:"-"`
@@ -65,6 +67,8 @@ type Result struct {
 	// summed says that Absorb has run, and unmetered that a turn it counted
 	// answered without giving its usage.
 	summed, unmetered bool
+	// said says that Answer is coagent8's own.
+	said bool
 }
 
 // Phase is the time that one kind of work took in a call.
@@ -96,6 +100,7 @@ func (r *Result) Fail(err error) *Result {
 		cleaned := *contract.AsError(err)
 		cleaned.Message = security.Clean(cleaned.Message)
 		r.Error = &cleaned
+		r.keep(cleaned.Advice)
 	}
 	return r
 }
@@ -126,6 +131,7 @@ func (r *Result) Absorb(turn *Result) {
 		r.Model, r.Effort, r.Price = turn.Model, turn.Effort, cmp.Or(turn.Price, r.Price)
 	}
 	r.Warn(turn.Warnings...)
+	r.keep(turn.Advice...)
 	switch {
 	case turn.Usage == nil:
 	case r.Usage == nil:
@@ -155,5 +161,10 @@ func (r *Result) Unsaved(cause error) {
 
 // Notice adds a notice.
 func (r *Result) Notice(format string, args ...any) {
-	r.Notices = append(slices.Clip(r.Notices), security.Clean(fmt.Sprintf(format, args...)))
+	r.Notices = append(slices.Clip(r.Notices), r.worded(format, args...))
+}
+
+func (r *Result) worded(format string, args ...any) string {
+	r.keep(contract.Worded(format, args...))
+	return security.Clean(fmt.Sprintf(format, args...))
 }

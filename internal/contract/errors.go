@@ -49,6 +49,8 @@ type Error struct {
 	ResetAt time.Time `json:"-"`
 	// Misuse marks a fault in the arguments themselves.
 	Misuse bool `json:"-"`
+	// Advice is the message for each face, if they differ.
+	Advice Advice `json:"-"`
 }
 
 // BadArgument makes the INPUT_LIMIT error for an argument that cannot be right.
@@ -63,6 +65,7 @@ func Errorf(code Code, format string, args ...any) *Error {
 	return &Error{
 		Code:      code,
 		Message:   fmt.Sprintf(format, args...),
+		Advice:    Worded(format, args...),
 		Retryable: code == Timeout || code == RateLimited || code == SessionBusy,
 	}
 }

@@ -145,8 +145,9 @@ func (s *Step) refuse(needs []models.Need, cause string) error {
 		s.Warn("`coagent8 approve` will not show this request, since it could not be saved: " + err.Error())
 	}
 	return contract.Errorf(contract.PolicyDenied,
-		"This needs the user's approval. %s, so nothing was run. Ask the user to run `coagent8 approve` in a terminal, then make the same call again.\n%s",
-		cause, newQuestion(needs).Text)
+		"This needs the user's approval. %s, so nothing was run. %s\n%s",
+		cause, contract.Either("Ask the user to run `coagent8 approve` in a terminal, then make the same call again.",
+			"The user can give it with `coagent8 approve` in a terminal. Then run the same command again."), newQuestion(needs).Text)
 }
 
 // Remember approves for good those needs that can be, and stores the rest of a

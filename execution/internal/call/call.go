@@ -81,7 +81,7 @@ func (c *Call) Open(parent context.Context, common Common, limits Limits) (conte
 	}
 	grace := min(MaxTeardown, timeout/5)
 	ctx, stop := context.WithDeadlineCause(parent, c.Started.Add(timeout-grace), contract.Errorf(contract.Timeout,
-		"The call used up its %s. Raise timeout_ms (--timeout), or ask for less.", timeout))
+		"The call used up its %s. Raise %s, or ask for less.", timeout, contract.TimeoutArgument))
 	c.OnEnd(stop)
 	c.Grace, c.Meter = contract.Grace(grace), meter.New(limits.MaxCostUSD)
 	var err error

@@ -16,7 +16,8 @@ const maxRecalled = 96 << 10
 // Recall reads the session that a new one starts from.
 func (s *Step) Recall(handle string) (jobs.Recalled, error) {
 	if s.Session.Handle != "" {
-		return jobs.Recalled{}, contract.BadArgument("from starts a new session, and session_handle continues one. Give only one of them.")
+		return jobs.Recalled{}, contract.BadArgument("%s starts a new session, and %s continues one. Give only one of them.",
+			contract.Argument("from", "--from"), contract.SessionArgument)
 	}
 	handle, err := s.Resolve(handle, jobs.Need{})
 	if err != nil {

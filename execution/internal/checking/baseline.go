@@ -115,7 +115,7 @@ func (r *Runner) runVariant(ctx context.Context, slot *pool.Slot, label string, 
 		allowed = min(allowed, time.Until(deadline)/2)
 	}
 	if allowed < took {
-		return privateRun{}, contract.Errorf(contract.Timeout, "Too little time is left to run the checks %s. Raise timeout_ms (--timeout).", label)
+		return privateRun{}, contract.Errorf(contract.Timeout, "Too little time is left to run the checks %s. Raise %s.", label, contract.TimeoutArgument)
 	}
 	ctx, stop := context.WithTimeout(ctx, allowed)
 	defer stop()

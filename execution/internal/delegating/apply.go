@@ -54,7 +54,7 @@ func Apply(ctx context.Context, step *call.Step, options ApplyOptions) (*result.
 			return nil
 		case !next.Passed() && !options.Force:
 			return contract.Errorf(contract.PolicyDenied, "The outcome of %s is not `passed`, so nothing was applied. "+
-				"Carry on with a new task, or ask the user to read `coagent8 diff %[1]s` and run `coagent8 apply --force %[1]s`.", step.Handle)
+				"Carry on with a new task, or %[2]sread `coagent8 diff %[1]s` and run `coagent8 apply --force %[1]s`.", step.Handle, contract.Either("ask the user to ", "else, if you are the user, "))
 		case options.Branch != "":
 			return commitOnBranch(ctx, step, repo, next, options.Branch, outcome)
 		}

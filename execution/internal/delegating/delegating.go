@@ -73,7 +73,7 @@ func OnlyApplies(r DelegateRequest) (bool, error) {
 func Check(r DelegateRequest) error {
 	switch task := strings.TrimSpace(r.Task); {
 	case task == "" && strings.TrimSpace(r.Session+r.From) == "":
-		return contract.BadArgument("The task is empty. Say what to change or, to apply a patch, give apply and its session_handle.")
+		return contract.BadArgument("The task is empty. Say what to change or, to apply a patch, %s.", contract.Either("give apply and its session_handle", "run `coagent8 apply` with its handle"))
 	case len(task) > patch.MaxTasks:
 		return contract.Errorf(contract.InputLimit, "The task is over the limit of %d KiB. Name files instead of pasting them.", patch.MaxTasks>>10)
 	case r.MaxRounds != nil && (*r.MaxRounds < 0 || *r.MaxRounds > MaxRounds):

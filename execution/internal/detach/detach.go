@@ -68,7 +68,8 @@ func Start(step *call.Step, command []string, plan call.Plan, request any) *resu
 	child, err := proc.Detach(command, step.Env, order.Spare)
 	if errors.Is(err, proc.ErrConfined) {
 		return result.Failure(contract.Errorf(contract.PolicyDenied,
-			"The work cannot be detached: %v. Nothing was run. Use the mode async, or start it with --detach in a terminal.", err))
+			"The work cannot be detached: %v. Nothing was run. %s", err,
+			contract.Either("Use the mode async, or start it with --detach in a terminal.", "Leave out --detach, or use another terminal.")))
 	}
 	outcome := new(result.Result)
 	if err == nil {
@@ -83,7 +84,8 @@ func Start(step *call.Step, command []string, plan call.Plan, request any) *resu
 		}
 	}
 	if err != nil {
-		return result.Failure(contract.Errorf(contract.ProcessError, "The process for the detached work did not start (%v). Try again, or use the mode async.", err))
+		return result.Failure(contract.Errorf(contract.ProcessError, "The process for the detached work did not start (%v). Try again, or %s.", err,
+			contract.Either("use the mode async", "leave out --detach")))
 	}
 	return outcome
 }

@@ -37,11 +37,11 @@ func (m *Meter) Admit() error {
 	limit := strconv.FormatFloat(m.limitUSD, 'f', -1, 64)
 	switch {
 	case m.spentUSD >= m.limitUSD:
-		return contract.Errorf(contract.PriceLimit, "This call's turns come to about %s USD at list prices, and max_cost_usd is %s, "+
-			"so no further turn was started. Raise it to go on.", models.Dollars(m.spentUSD), limit)
+		return contract.Errorf(contract.PriceLimit, "This call's turns come to about %s USD at list prices, and %s is %s, "+
+			"so no further turn was started. Raise it to go on.", models.Dollars(m.spentUSD), contract.CostArgument, limit)
 	case m.unknown:
-		return contract.Errorf(contract.PriceLimit, "The cost of one of this call's turns is unknown, so max_cost_usd (%s) counts as spent, "+
-			"and no further turn was started. Call again to go on.", limit)
+		return contract.Errorf(contract.PriceLimit, "The cost of one of this call's turns is unknown, so %s (%s) counts as spent, "+
+			"and no further turn was started. Call again to go on.", contract.CostArgument, limit)
 	}
 	return nil
 }

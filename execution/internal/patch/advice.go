@@ -7,6 +7,7 @@ import (
 	"coagent8/execution/delegate"
 	"coagent8/execution/internal/call"
 	"coagent8/execution/result"
+	"coagent8/internal/contract"
 	"coagent8/sessions"
 )
 
@@ -27,19 +28,21 @@ func Advise(outcome *result.Result, record sessions.Record) {
 	applied := len(outcome.Changed) > 0 && !record.Unapplied && (err != nil || state.EverApplied())
 	outcome.Applied = &applied
 	dropFormat1Advice(outcome)
-	carryOn := ", or carry on with this handle and a new task (with none, it is checked and reviewed again)"
+	const again = " and a new task (with none, it is checked and reviewed again)"
+	carryOn := contract.Either(", or carry on with this handle"+again, ", or carry on with `coagent8 delegate --session %s`"+again, record.Handle)
 	if record.Continuable() != nil {
-		carryOn = ""
+		carryOn = contract.Advice{}
 	}
 	switch {
 	case applied:
 		outcome.Notice(AppliedNotice)
 	case state.Passed():
 		outcome.Notice("Your files are untouched. See the patch with `coagent8 diff %s`. "+
-			"Apply it by calling delegate with apply=true and this handle, or with `coagent8 apply %[1]s`.", record.Handle)
+			"Apply it %swith `coagent8 apply %[1]s`.", record.Handle, contract.Either("by calling delegate with apply=true and this handle, or ", ""))
 	case len(state.Pending()) > 0:
 		outcome.Notice("Your files are untouched. The patch conflicts with them, as `coagent8 diff %s` shows, "+
-			"and cannot be applied until the worker has resolved that: delegate with this handle and no task.", record.Handle)
+			"and cannot be applied until the worker has resolved that: %s.", record.Handle,
+			contract.Either("delegate with this handle and no task", "run `coagent8 delegate --session %s`", record.Handle))
 	case state.Unapplied():
 		outcome.Notice("Your files are untouched. See the work so far with `coagent8 diff %s`%s. "+
 			"Only the user can apply it, with `coagent8 apply --force %[1]s`.", record.Handle, carryOn)

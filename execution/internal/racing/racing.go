@@ -37,7 +37,7 @@ type flow struct {
 // Open starts every member from the same pinned files.
 func Open(ctx context.Context, step *call.Step, request delegating.DelegateRequest) (call.Flow, error) {
 	if step.Session.Handle != "" {
-		return nil, contract.BadArgument("A panel starts a new race, and session_handle continues one delegation. Give only one of them.")
+		return nil, contract.BadArgument("A panel starts a new race, and %s continues one delegation. Give only one of them.", contract.SessionArgument)
 	}
 	f := &flow{Step: step, apply: request.Apply}
 	var err error
