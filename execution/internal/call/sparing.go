@@ -11,5 +11,5 @@ import (
 func Sparing(ctx context.Context, most time.Duration, ranOut string) (context.Context, context.CancelFunc) {
 	deadline, _ := ctx.Deadline()
 	return context.WithDeadlineCause(ctx, deadline.Add(-min(most, time.Until(deadline)/5)),
-		contract.Errorf(contract.Timeout, "%s Raise timeout_ms (--timeout).", ranOut))
+		contract.Errorf(contract.Timeout, "%s Raise %s.", ranOut, contract.TimeoutArgument))
 }
