@@ -119,7 +119,9 @@ func TestRaceIsWonOnTheOthersTestsInEitherOrder(t *testing.T) {
 		lacks(t, patchOf(t, w, race)+patchOf(t, w, racer(output, "codex")), "draft.txt")
 		exits(t, w.Run("delegate", "--session", race, "More."), 3, "SESSION_INVALID", racer(output, "codex"), racer(output, "claude"))
 
+		exits(t, w.Run("diff", "last"), 0, "+limit = 10")
 		exits(t, w.Run("apply", race), 0, "M app.txt")
+		equal(t, "listed as applied", strings.Count(exits(t, w.Run("session", "list"), 0, "+ codex", "+ claude"), "passed, applied"), 2)
 		contains(t, w.Git("diff"), "+limit = 10")
 		stored := decodeDelegated(t, exits(t, w.Run("session", "result", "--json", race), 0, `"winner": "claude"`, `"counted": true`), "passed")
 		equal(t, "applied", stored.Applied, true)

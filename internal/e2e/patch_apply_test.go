@@ -202,8 +202,11 @@ func TestAdviceFollowsThePatch(t *testing.T) {
 	handle := delegates(t, w, "checks_failed", "--reviewer", "none", "--max-rounds", "0", "--check", limitIsTen).Handle
 	exits(t, w.Run("session", "result", handle), 1, "Only the user can apply it")
 	delegates(t, w, "passed", "--session", handle)
-	lacks(t, exits(t, w.Run("session", "result", handle), 0, "Apply it by calling delegate"), "--force")
-	exits(t, w.Run("apply", handle), 0)
+	lacks(t, exits(t, w.Run("session", "result", handle), 0, "Apply it with `coagent8 apply "+handle), "--force", "apply=true")
+	succeeds(t, w.MCP(world.MCPOptions{}).Call("session", action("result", handle)), "Apply it by calling delegate")
+	exits(t, w.Run("session", "list", "--json"), 0, `"outcome": "passed"`, `"applied": false`)
+	exits(t, w.Run("apply", "last"), 0)
+	exits(t, w.Run("session", "list"), 0, "passed, applied")
 	lacks(t, exits(t, w.Run("session", "result", "--json", handle), 0, "The patch is applied", `"applied": true`), "untouched")
 }
 
