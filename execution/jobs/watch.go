@@ -103,10 +103,11 @@ func (w *watch) look() []Event {
 			continue
 		}
 		news := member.next()
-		if member.over = member.tail.Ended(); member.over {
-			member.tail.Close()
-			if member.tail.Record.Used.Before(run.Began) {
-				continue // It proved a finding of an earlier round.
+		// A review also names the provers of its earlier rounds.
+		earlier := member.tail.Run == 1 && !member.tail.Record.Created.IsZero() && member.tail.Record.Created.Before(run.Began)
+		if member.over = earlier || member.tail.Ended(); member.over {
+			if member.tail.Close(); earlier {
+				continue
 			}
 			news = append(news, member.end()...)
 		}
