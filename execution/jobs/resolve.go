@@ -49,6 +49,9 @@ func (m *Manager) Last(workspace string, need Need) (string, error) {
 		if !need.Sole && session.UntouchedSince(newest.Created) {
 			break
 		}
+		if need.Running && newest.Handle != "" && !session.Running() && session.UntouchedSince(newest.Created) {
+			continue
+		}
 		view, err := session.View()
 		if err != nil && newest.Handle == "" {
 			return "", err // It may be the one that is meant.
