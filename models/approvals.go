@@ -39,7 +39,8 @@ type Need struct {
 	Folder string `json:"folder,omitempty"`
 	// Subject is the model's id, or the command line.
 	Subject string `json:"subject"`
-	// Backend, Price and Reason are for a model, in words.
+	// Backend, Price and Reason are for a model, in words. A command has a Reason if
+	// it is not Rememberable.
 	Backend string `json:"backend,omitempty"`
 	Price   string `json:"price,omitempty"`
 	Reason  string `json:"reason,omitempty"`
@@ -50,6 +51,10 @@ type Need struct {
 // String is for the user who decides. Quoting shows what a command would hide.
 func (n Need) String() string {
 	switch {
+	case n.Kind == CommandNeed && n.Reason != "":
+		plain := n
+		plain.Reason = ""
+		return plain.String() + "; this is asked each time, because " + n.Reason
 	case n.Kind == CommandNeed && n.Folder != "":
 		return fmt.Sprintf("run the command %q in the folder %q", n.Subject, n.Folder)
 	case n.Kind == CommandNeed:

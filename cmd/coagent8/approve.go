@@ -20,6 +20,7 @@ func (a *app) approveCommand() *cobra.Command {
 		Long: "Show what was refused in the last hour, the latest first, and ask about each.\n" +
 			"Once lets one such call through within 10 minutes. Always remembers a model in the\n" +
 			"configuration, and a command for its folder in every worktree of the repository.\n" +
+			"A command that runs a download, raises privileges or deletes elsewhere is never remembered.\n" +
 			"This works only at a terminal.",
 		Example: "  coagent8 approve",
 		Args:    cobra.NoArgs,

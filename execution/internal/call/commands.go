@@ -160,7 +160,7 @@ func (c *Call) CommandNeeds(chosen checking.Commands) []models.Need {
 	var needs []models.Need
 	add := func(command, folder string) {
 		if command != "" && !slices.Contains(chosen.Typed, command) && !slices.Contains(c.Config.AllowedChecks, command) {
-			needs = append(needs, models.Need{Kind: models.CommandNeed, Workspace: c.Workspace.Root, Folder: folder, Subject: command, Rememberable: true})
+			needs = append(needs, models.NewCommandNeed(c.Workspace.Root, folder, command))
 		}
 	}
 	add(chosen.Prepare, chosen.Project)

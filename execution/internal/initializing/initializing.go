@@ -65,7 +65,11 @@ func initialize(ctx context.Context, step *call.Step, report *initReport, confir
 	report.Outcome = initWritten
 	var needs []models.Need
 	for _, command := range report.Written {
-		needs = append(needs, models.Need{Kind: models.CommandNeed, Workspace: step.Workspace.Root, Folder: report.Folder, Subject: command, Rememberable: true})
+		if need := models.NewCommandNeed(step.Workspace.Root, report.Folder, command); need.Rememberable {
+			needs = append(needs, need)
+		} else {
+			report.outcome.Warn("`" + command + "` was approved for this trial only. It is asked about each time, because " + need.Reason + ".")
+		}
 	}
 	if err := step.Approvals.Record(models.Decision{Commands: needs}); err != nil {
 		return contract.Errorf(contract.HistoryError,
