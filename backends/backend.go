@@ -105,6 +105,10 @@ type CLI struct {
 	// Passed are the exact names in the user's passEnv, which are never withheld.
 	// Its prefixes are left out.
 	Passed []string
+	// MemoryMiB is passed to proc.Spec. If a tree was killed for it, OverMemory gets
+	// the peak before the backend's method returns. It may be nil.
+	MemoryMiB  int
+	OverMemory func(peakMiB int)
 }
 
 // Passes reports whether the user chose to pass on a variable, and it is set.
@@ -197,6 +201,8 @@ type Turn struct {
 	// Admit, if set, judges the model that the CLI says it will run, or is running.
 	// The adapter asks as early as it can, and ends the turn with any error.
 	Admit func(model string) error
+	// Called, if set, hears of each tool call as it begins and ends. It is called like Emit.
+	Called func(ToolCall)
 }
 
 // Running asks Admit about a model, unless either is empty.

@@ -174,7 +174,9 @@ func (p *progress) use(update sdk.ToolCallUpdate) *toolCall {
 			p.unasked = append(p.unasked, activity)
 		}
 	}
-	if status == sdk.ToolCallStatusCompleted || status == sdk.ToolCallStatusFailed {
+	ended := status == sdk.ToolCallStatusCompleted || status == sdk.ToolCallStatusFailed
+	p.turn.Use(call.told(update, p.turn.Dir, ended))
+	if ended {
 		delete(p.calls, update.ToolCallId)
 	}
 	return call

@@ -2,6 +2,8 @@ package acp
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,6 +23,8 @@ type toolCall struct {
 	kind  sdk.ToolKind
 	title string
 	paths []string
+	// input is the JSON of its arguments, which not every agent gives.
+	input []byte
 	// permitted says that the agent asked, and we agreed.
 	permitted bool
 }
@@ -44,6 +48,28 @@ func (t *toolCall) merge(update sdk.ToolCallUpdate) {
 	}
 	slices.Sort(t.paths)
 	t.paths = slices.Compact(t.paths)
+}
+
+// told is the call as the turn's limits see it, after an update has been merged.
+func (t *toolCall) told(update sdk.ToolCallUpdate, dir string, ended bool) backends.ToolCall {
+	var given struct {
+		Input   json.RawMessage `json:"rawInput"`
+		Output  json.RawMessage `json:"rawOutput"`
+		Content json.RawMessage `json:"content"`
+	}
+	data, _ := json.Marshal(update) // It came from JSON.
+	_ = json.Unmarshal(data, &given)
+	if given.Input != nil {
+		t.input = given.Input
+	}
+	call := backends.ToolCall{
+		ID: string(update.ToolCallId), Activity: t.activity(dir), Ended: ended,
+		Input: fmt.Sprintf("%s %q %q %s", t.kind, t.title, t.paths, t.input), Result: cmp.Or(string(given.Content), string(given.Output)),
+	}
+	if t.input == nil && call.Result == "" {
+		call.Result = call.ID // With so little known, two parts of one file would look the same.
+	}
+	return call
 }
 
 func (t *toolCall) edits() bool { return t.kind == sdk.ToolKindEdit || t.kind == sdk.ToolKindDelete }

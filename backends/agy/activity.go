@@ -2,11 +2,28 @@ package agy
 
 import (
 	"cmp"
+	"encoding/json"
 	"path/filepath"
+	"strconv"
 	"strings"
 
+	"coagent8/backends"
 	"coagent8/backends/internal/wire"
 )
+
+// toolCall reads a tool step's line again, for all of its parameters and its result.
+func toolCall(s step, line []byte, dir string) backends.ToolCall {
+	var whole struct {
+		Step struct {
+			Info json.RawMessage `json:"tool_info"`
+		} `json:"step_update"`
+	}
+	_ = json.Unmarshal(line, &whole) // A call with no input is never a repeat.
+	return backends.ToolCall{
+		ID: s.Conversation + "/" + strconv.Itoa(s.Index), Activity: activity(s, dir), Command: s.ToolInfo.Parameters.CommandLine,
+		Input: string(whole.Step.Info), Result: s.State, Ended: s.State == "DONE" || s.State == "ERROR",
+	}
+}
 
 // activity says in one line what a tool step does, or that it was refused.
 func activity(s step, dir string) string {

@@ -19,6 +19,7 @@ type stream struct {
 	// hasSchema says that a structured value was asked for.
 	hasSchema bool
 	running   func(model string) error
+	use       func(backends.ToolCall)
 
 	text                                wire.Answer
 	usage                               *contract.Usage
@@ -47,7 +48,7 @@ type progress struct {
 }
 
 func newStream(turn backends.Turn) *stream {
-	s := &stream{dir: turn.Dir, emit: turn.Emit, spent: turn.Report, running: turn.Running, hasSchema: len(turn.Schema) > 0, text: wire.Answer{Emit: turn.Emit}}
+	s := &stream{dir: turn.Dir, emit: turn.Emit, spent: turn.Report, running: turn.Running, use: turn.Use, hasSchema: len(turn.Schema) > 0, text: wire.Answer{Emit: turn.Emit}}
 	s.expected = turn.Resume
 	return s
 }
@@ -76,6 +77,9 @@ func (s *stream) take(line wire.Line) error {
 		s.model, s.permissionMode = cmp.Or(e.Init.Model, s.model), e.Init.PermissionMode
 		return s.running(e.Init.Model)
 	case "step_update":
+		if e.Step.Type == "tool" {
+			s.use(toolCall(e.Step, line.Data, s.dir))
+		}
 		return s.takeStep(e.Step)
 	case "result":
 		return s.takeResult(e.Result)

@@ -32,8 +32,9 @@ type progress struct {
 	closing  closingMessage
 	cause    failure
 	requests requests
-	// attempt is the input of the latest call of structuredTool.
-	attempt json.RawMessage
+	// attempt is the input of the latest call of structuredTool, and answering its id.
+	attempt   json.RawMessage
+	answering string
 
 	confirmed, loginRetried, ended bool
 }
@@ -66,6 +67,8 @@ func (p *progress) observe(e *event) error {
 		p.cause.kind = e.Error
 	case p.isResult(e):
 		return p.finish(e)
+	case e.Type == "user":
+		p.toolResults(e.Message)
 	case e.Type != "assistant" && e.Type != "stream_event":
 	case !p.confirmed:
 		return unconfirmed("the model began before the profile was stated")
@@ -168,7 +171,7 @@ func (p *progress) message(message modelMessage) error {
 			if block.Name == structuredTool {
 				p.attempt = block.Input.whole
 			}
-			p.activity(describeTool(block.Name, block.Input.toolInput, p.turn.Dir))
+			p.toolUse(block)
 		}
 	}
 	p.stopped(message.StopReason)

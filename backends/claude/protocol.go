@@ -157,6 +157,10 @@ type block struct {
 	Text  string   `json:"text"`
 	Name  string   `json:"name"`
 	Input rawInput `json:"input"`
+	ID    string   `json:"id"`
+	// CallID and Result are in a tool_result.
+	CallID string          `json:"tool_use_id"`
+	Result json.RawMessage `json:"content"`
 }
 
 type toolInput struct {

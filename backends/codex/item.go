@@ -2,8 +2,12 @@ package codex
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"strings"
+
+	"coagent8/backends"
 )
 
 // activityLength bounds an activity line, in bytes.
@@ -20,6 +24,18 @@ type item struct {
 	Actions  []commandAction `json:"commandActions"`
 	ExitCode int             `json:"exitCode"`
 	Output   string          `json:"aggregatedOutput"`
+	Dir      string          `json:"cwd"`
+	Path     string          `json:"path"`
+	Changes  json.RawMessage `json:"changes"`
+}
+
+// call reports false for an item that is no tool call.
+func (i item) call(ended bool) (backends.ToolCall, bool) {
+	return backends.ToolCall{
+		ID: i.ID, Activity: i.activity(), Command: i.Command, Ended: ended,
+		Input:  fmt.Sprintf("%s %q %q %q %s", i.Type, i.Command, i.Dir, i.Path, i.Changes),
+		Result: fmt.Sprintf("%s %d %s", i.Status, i.ExitCode, i.Output),
+	}, i.Type == "commandExecution" || i.Type == "fileChange" || i.Type == "imageView"
 }
 
 // commandAction is Codex's own reading of one part of a shell command.

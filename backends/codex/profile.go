@@ -119,7 +119,8 @@ func distrust(dir string) map[string]project {
 // threadReply is Codex's account of the thread that it opened.
 type threadReply struct {
 	Thread struct {
-		ID string `json:"id"`
+		ID   string `json:"id"`
+		Path string `json:"path"`
 	} `json:"thread"`
 	Model  string `json:"model"`
 	Effort string `json:"reasoningEffort"`

@@ -36,6 +36,7 @@ type turnState struct {
 type progress struct {
 	emit                        func(contract.Event)
 	running                     func(model string) error
+	use                         func(backends.ToolCall)
 	thread, turn, model, effort string
 
 	said wire.Answer
@@ -51,6 +52,7 @@ type progress struct {
 	quota     *contract.Quota
 	warnings  []string
 	commandOK bool
+	unseen    unseen
 	// commands are the ids of those that are running.
 	commands map[string]bool
 
@@ -65,7 +67,7 @@ func newProgress(emit func(contract.Event)) *progress {
 	if emit == nil {
 		emit = func(contract.Event) {}
 	}
-	return &progress{commands: map[string]bool{}, emit: emit, running: backends.Turn{}.Running, said: wire.Answer{Emit: emit}}
+	return &progress{commands: map[string]bool{}, emit: emit, running: backends.Turn{}.Running, use: backends.Turn{}.Use, said: wire.Answer{Emit: emit}}
 }
 
 func (p *progress) opened(thread, model string) {
@@ -132,6 +134,7 @@ func (p *progress) turnCompleted(n notice) error {
 func (p *progress) usageUpdated(n notice) error {
 	if p.turn != "" && n.TurnID == p.turn {
 		p.meter.thisTurn(n.TokenUsage)
+		p.unseen.report(p.use)
 		if p.spent != nil {
 			p.spent(p.model, p.meter.usage)
 		}
@@ -175,6 +178,10 @@ func (p *progress) itemStarted(n notice) error {
 		// What was said before a command is not the answer, whatever its phase.
 		p.final, p.commands[n.Item.ID] = "", true
 	}
+	if call, ok := n.Item.call(false); ok {
+		p.unseen.itemized = true
+		p.use(call)
+	}
 	if doing := n.Item.activity(); doing != "" {
 		p.emit(contract.Event{Kind: contract.EventActivity, Text: doing})
 	}
@@ -182,6 +189,9 @@ func (p *progress) itemStarted(n notice) error {
 }
 
 func (p *progress) itemCompleted(n notice) error {
+	if call, ok := n.Item.call(true); ok {
+		p.use(call)
+	}
 	switch done := n.Item; done.Type {
 	case "agentMessage":
 		p.final = ""

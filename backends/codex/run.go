@@ -55,6 +55,7 @@ func (backend) Run(ctx context.Context, cli backends.CLI, turn backends.Turn) (b
 	}
 	r := &run{client: c, turn: turn, progress: newProgress(turn.Emit)}
 	c.notified, r.progress.spent, r.progress.running = r.progress.notified, turn.Report, turn.Running
+	r.progress.use = turn.Use
 	if err = r.openThread(ctx, cli); err == nil {
 		err = r.converse(ctx)
 	}
@@ -121,6 +122,9 @@ func (r *run) openThread(ctx context.Context, cli backends.CLI) error {
 	}
 	if err := confirm(opened); err != nil {
 		return err
+	}
+	if r.turn.Called != nil {
+		r.progress.unseen.follow(opened.Thread.Path)
 	}
 	// Codex read its rules after we looked for them.
 	if noRules && !rules.noneFor(r.turn.Dir) {

@@ -80,7 +80,8 @@ type Plan struct {
 	// Warnings say which better choices had to be passed over.
 	Warnings []string
 
-	want Want
+	want   Want
+	limits config.Limits
 	// unnamed says that neither the call nor defaultModel chose the model.
 	unnamed bool
 }
@@ -155,7 +156,7 @@ func (p Planner) on(status Status, want Want) (Plan, error) {
 	if !status.accepts(want.Model) {
 		return Plan{}, contract.Errorf(contract.ModelUnavailable, "%s: %s", status.Traits.Title, schema.NotAChoice("model", want.Model, policy.Catalog.Names()))
 	}
-	plan := Plan{Status: status, Model: policy.Catalog.Resolve(want.Model, ""), want: want}
+	plan := Plan{Status: status, Model: policy.Catalog.Resolve(want.Model, ""), want: want, limits: p.Config.Limits}
 	// A session keeps the CLI's default by its name.
 	plan.unnamed = p.Config.Backends[status.Traits.ID].DefaultModel == "" &&
 		(want.Model == "" || want.Resumed && policy.Catalog.Same(want.Model, policy.Default))

@@ -152,10 +152,12 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, done *Done) (b
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	swapped := &substitute{plan: plan, stop: stop}
+	limited := &limiter{limits: plan.limits, title: traits.Title, stop: stop}
+	cli.MemoryMiB, cli.OverMemory = plan.limits.MemoryMiB, limited.overMemory
 	reply, err := plan.backend.Run(running, cli, backends.Turn{
 		Dir: input.Dir, Prompt: prompt, Model: plan.Model, Effort: plan.Effort, Probe: plan.Probe,
 		Resume: input.Resume, Hold: input.Hold, Schema: input.Schema, Write: input.Write,
-		Caches: input.Caches, Env: input.Env, Readable: input.Readable,
+		Caches: input.Caches, Env: input.Env, Readable: input.Readable, Called: limited.see,
 		// The rest of the grace is for what follows here and in the flow.
 		Scratch: scratch.Dir, Grace: contract.Grace(input.Grace).StopTurn(), Emit: input.Emit, Admit: swapped.see,
 		Spent: func(model string, total contract.Usage) {
@@ -163,6 +165,10 @@ func (r *Runner) run(ctx context.Context, plan Plan, input Input, done *Done) (b
 			_ = swapped.see(model) // It stops the turn, and gives its refusal again below.
 		},
 	})
+	if err != nil {
+		// Whatever a CLI says as it is stopped is not the cause.
+		err = cmp.Or(limited.breach, err)
+	}
 	// Before leave, so that the next in the queue sees this turn's cost.
 	spending.settle(reply, err, done.Result)
 	r.noteOutcome(traits.ID, began, reply.Quota, err)

@@ -37,7 +37,13 @@ const (
 	ConfigInvalid      Code = "CONFIG_INVALID"
 	WorkspaceInvalid   Code = "WORKSPACE_INVALID"
 	ApplyConflict      Code = "APPLY_CONFLICT"
+	ResourceLimit      Code = "RESOURCE_LIMIT"
 )
+
+// OverMemory ends a sentence about processes that were killed for their memory.
+func OverMemory(capMiB, peakMiB int) string {
+	return fmt.Sprintf("reached the memory cap of %d MiB, with a peak of %d MiB. If that much is needed, raise limits.memoryMiB in the configuration.", capMiB, peakMiB)
+}
 
 // Error is a failure that its reader can act on: Message says what happened
 // and what to do.

@@ -56,11 +56,11 @@ func Start(spec Spec) (*Process, error) {
 		pipes:  pipes,
 		done:   make(chan struct{}),
 	}
-	go p.watch()
+	go p.watch(spec.MemoryMiB)
 	return p, nil
 }
 
-func (p *Process) watch() {
+func (p *Process) watch(memoryMiB int) {
 	stderrRead := make(chan struct{})
 	go func() {
 		defer close(stderrRead)
@@ -68,7 +68,7 @@ func (p *Process) watch() {
 			p.stderr.fill(&output{pipe: p.pipes.stderr})
 		}
 	}()
-	p.exit = p.tree.wait()
+	p.exit = p.tree.waitWithin(memoryMiB)
 	closeFiles(p.pipes.stdin)
 	finishOutput(p.pipes.stdout, p.pipes.stderr)
 	<-stderrRead

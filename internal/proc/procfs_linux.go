@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -10,21 +11,26 @@ import (
 type processStat struct {
 	pid, parent, session int
 	started              uint64 // in clock ticks since boot
+	pages                int64  // that are resident
 }
 
 // ownChildren scans all of /proc, because not every kernel has the "children" files.
 func ownChildren() []processStat {
-	entries, _ := os.ReadDir("/proc") // on failure, as many as could be read
 	self := os.Getpid()
-	var children []processStat
+	return slices.DeleteFunc(allProcesses(), func(stat processStat) bool { return stat.parent != self })
+}
+
+func allProcesses() []processStat {
+	entries, _ := os.ReadDir("/proc") // on failure, as many as could be read
+	var all []processStat
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if stat, ok := readStat(pid); ok && stat.parent == self {
-				children = append(children, stat)
+			if stat, ok := readStat(pid); ok {
+				all = append(all, stat)
 			}
 		}
 	}
-	return children
+	return all
 }
 
 func readStat(pid int) (processStat, bool) {
@@ -33,14 +39,15 @@ func readStat(pid int) (processStat, bool) {
 		return processStat{}, false
 	}
 	// Positions after the program's name, which may itself hold spaces and parentheses.
-	const parentField, sessionField, startedField = 1, 3, 19
+	const parentField, sessionField, startedField, pagesField = 1, 3, 19, 21
 	fields := strings.Fields(string(line[bytes.LastIndexByte(line, ')')+1:]))
-	if len(fields) <= startedField {
+	if len(fields) <= pagesField {
 		return processStat{}, false
 	}
 	parent, parentErr := strconv.Atoi(fields[parentField])
 	session, sessionErr := strconv.Atoi(fields[sessionField])
 	started, startedErr := strconv.ParseUint(fields[startedField], 10, 64)
-	return processStat{pid: pid, parent: parent, session: session, started: started},
+	pages, _ := strconv.ParseInt(fields[pagesField], 10, 64)
+	return processStat{pid: pid, parent: parent, session: session, started: started, pages: pages},
 		parentErr == nil && sessionErr == nil && startedErr == nil
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -49,6 +50,8 @@ func play(name string, args []string) {
 		for {
 			must(os.Stdout.Write(make([]byte, 4096)))
 		}
+	case "hog":
+		hog()
 	case "stubborn":
 		signal.Ignore(syscall.SIGTERM)
 		fmt.Println(os.Getpid())
@@ -103,6 +106,17 @@ func startDetached(name string) int {
 	pipe := must(cmd.StdoutPipe())
 	check(cmd.Start())
 	return must(readPIDs(pipe))[0]
+}
+
+// hog takes memory at a pace that polling can follow, and ends by itself at 400 MiB.
+func hog() {
+	var kept []string
+	pace := time.NewTicker(20 * time.Millisecond)
+	for range 100 {
+		kept = append(kept, strings.Repeat("x", 4<<20))
+		<-pace.C
+	}
+	runtime.KeepAlive(kept)
 }
 
 // linger outlasts any test, but not by long if containment is broken.

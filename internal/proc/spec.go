@@ -38,6 +38,9 @@ type Spec struct {
 	// While a file is fenced, the tree cannot gain privileges (sudo) or mount. Nor can it read what is made or
 	// replaced, after the start, directly in one of the folders that lead to that file.
 	Unreadable []string
+	// MemoryMiB, if above zero, caps the memory of the whole tree, which is killed when it takes more: see
+	// Exit.PeakMiB. Linux and macOS are polled, so a tree can overshoot briefly. Windows counts committed memory.
+	MemoryMiB int
 }
 
 // Exit says how a process ended.
@@ -46,6 +49,8 @@ type Exit struct {
 	Code int
 	// Signal describes that signal, such as "killed". On Windows only Stop sets it.
 	Signal string
+	// PeakMiB is what the tree took, if it was killed for Spec.MemoryMiB. Otherwise it is zero.
+	PeakMiB int
 }
 
 // String returns "exit 1" or "signal: killed".

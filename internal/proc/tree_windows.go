@@ -25,11 +25,12 @@ type tree struct {
 	mu     sync.Mutex
 	job    windows.Handle // zero once released
 	killed bool
+	peak   int64 // in bytes, once the job has been refused memory
 }
 
 func startTree(spec Spec, stdio [3]*os.File) (*tree, error) {
 	t := &tree{}
-	err := t.createJob()
+	err := t.createJob(spec.MemoryMiB)
 	if err == nil {
 		err = t.createProcess(spec, stdio)
 	}
@@ -40,7 +41,7 @@ func startTree(spec Spec, stdio [3]*os.File) (*tree, error) {
 	return t, nil
 }
 
-func (t *tree) createJob() (err error) {
+func (t *tree) createJob(memoryMiB int) (err error) {
 	if t.job, err = windows.CreateJobObject(nil, nil); err != nil {
 		return os.NewSyscallError("CreateJobObject", err)
 	}
@@ -49,6 +50,10 @@ func (t *tree) createJob() (err error) {
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	if memoryMiB > 0 {
+		limits.BasicLimitInformation.LimitFlags |= windows.JOB_OBJECT_LIMIT_JOB_MEMORY
+		limits.JobMemoryLimit = uintptr(memoryMiB) * mebibyte
+	}
 	if err := setJobInformation(t.job, windows.JobObjectExtendedLimitInformation, &limits); err != nil {
 		return err
 	}
@@ -127,14 +132,16 @@ func (t *tree) wait() Exit {
 	t.mu.Lock()
 	killed := t.killed && code == killedExitCode
 	t.mu.Unlock()
+	// A process that is refused memory often ends before the next poll.
+	peak := t.overrun(0)
 
 	for deadline := time.Now().Add(endTimeout); activeProcesses(t.job) > 0 && time.Now().Before(deadline); {
 		t.kill()
 		// Windows does not promise to deliver these events, so they only cut the wait short.
-		var event uint32
-		var key uintptr
-		var subject uintptr // a pid, which must not be stored as a pointer
-		_ = windows.GetQueuedCompletionStatus(t.events, &event, &key, (**windows.Overlapped)(unsafe.Pointer(&subject)), 20)
+		t.nextEvent(20)
+	}
+	if peak > 0 {
+		return overran(peak)
 	}
 	if killed || err != nil {
 		return Exit{Code: -1, Signal: "killed"}

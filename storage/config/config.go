@@ -15,6 +15,7 @@ type Config struct {
 	AllowedChecks []string  `json:"allowedChecks"`
 	Checks        Checks    `json:"checks"`
 	Checkouts     Checkouts `json:"checkouts"`
+	Limits        Limits    `json:"limits"`
 	// Readable are more folders that consultants and reviewers may read.
 	Readable []string `json:"readable"`
 	// IssueURL is where new issues are filed, or "".
@@ -89,6 +90,16 @@ type Checkouts struct {
 	MaxGiB float64 `json:"maxGiB"`
 }
 
+// Limits stop a turn or a check that runs away. Zero turns each off.
+type Limits struct {
+	// MemoryMiB caps the process tree of each turn and each check.
+	MemoryMiB int `json:"memoryMiB"`
+	// ToolCalls caps those of one turn.
+	ToolCalls int `json:"toolCalls"`
+	// Repeats is how many equal calls with equal results in a row stop a turn.
+	Repeats int `json:"repeats"`
+}
+
 func defaults() *Config {
 	return &Config{
 		Routing:    Routing{Strategy: "fixed"},
@@ -96,5 +107,6 @@ func defaults() *Config {
 		Governance: Governance{AskAbovePrice: 20, PriceMultiplier: 2},
 		Checks:     Checks{Baseline: true, Fence: true},
 		Checkouts:  Checkouts{Carry: true, MaxGiB: 10},
+		Limits:     Limits{Repeats: 12},
 	}
 }

@@ -35,6 +35,7 @@ func defaults() *config.Config {
 		Governance: config.Governance{AskAbovePrice: 20, PriceMultiplier: 2},
 		Checks:     config.Checks{Baseline: true, Fence: true},
 		Checkouts:  config.Checkouts{Carry: true, MaxGiB: 10},
+		Limits:     config.Limits{Repeats: 12},
 	}
 }
 
@@ -73,6 +74,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 		AllowedChecks: []string{"make && make test"},
 		Checks:        config.Checks{Writable: []string{"~/.cache"}, PassEnv: []string{"DATABASE_URL", "AWS_*"}},
 		Checkouts:     config.Checkouts{MaxGiB: 0.5},
+		Limits:        config.Limits{MemoryMiB: 2048, ToolCalls: 300},
 		Readable:      []string{"~", "~/src/shared", "/opt/lib", `C:\src`},
 		IssueURL:      "https://example.com/issues/new",
 	}
@@ -142,6 +144,13 @@ func TestFaultsNameFilePlaceAndCause(t *testing.T) {
 		{`{"checkouts": {"maxGB": 1}}`, `:1:16: checkouts.maxGB: is not a known key (did you mean "maxGiB"?)`},
 		{`{"checkouts": {"maxGiB": -1}}`, ":1:16: checkouts.maxGiB: must be at least 0, not -1"},
 		{`{"checkouts": {"maxGiB": 10737418240}}`, ":1:16: checkouts.maxGiB: must be at most 100000"},
+		{`{"limits": {"memoryMiB": "2G"}}`, ":1:13: limits.memoryMiB: must be "},
+		{`{"limits": {"memoryMiB": 4}}`, ":1:13: limits.memoryMiB: must be at least 64, not 4"},
+		{`{"limits": {"memoryMiB": 4294967296}}`, ":1:13: limits.memoryMiB: must be at most"},
+		{`{"limits": {"memoryMB": 512}}`, `:1:13: limits.memoryMB: is not a known key (did you mean "memoryMiB"?)`},
+		{`{"limits": {"toolCalls": -1}}`, ":1:13: limits.toolCalls: must be at least 0, not -1"},
+		{`{"limits": {"toolCalls": 1.5}}`, ":1:13: limits.toolCalls: must be "},
+		{`{"limits": {"repeats": 1}}`, ":1:13: limits.repeats: must be at least 2, not 1"},
 		{`{"é": "C:\Users"}`, ":1:7: this string is not valid"},
 		{`{'a': 1}`, ":1:2: strings need straight double quotes"},
 		{`{a: 1}`, ":1:2: invalid literal: a; keys and strings need double quotes"},

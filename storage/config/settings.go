@@ -58,6 +58,9 @@ func (c *Config) Settings() []Setting {
 	add("checks.fence", c.Checks.Fence)
 	add("checkouts.carry", c.Checkouts.Carry)
 	add("checkouts.maxGiB", c.Checkouts.MaxGiB)
+	add("limits.memoryMiB", c.Limits.MemoryMiB)
+	add("limits.toolCalls", c.Limits.ToolCalls)
+	add("limits.repeats", c.Limits.Repeats)
 	add("readable", c.Readable)
 	add("issueUrl", c.IssueURL)
 	return settings

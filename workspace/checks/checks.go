@@ -67,6 +67,8 @@ type Options struct {
 	PassEnv []string
 	// Hold is passed to proc.Spec.Hold.
 	Hold string
+	// MemoryMiB caps each command's processes. Zero is no cap.
+	MemoryMiB int
 	// Grace bounds the teardown of a command once the context has ended.
 	Grace time.Duration
 	// Prepare, if set, must pass before Commands run. All are command lines for

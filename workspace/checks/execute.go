@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"coagent8/internal/contract"
 	"coagent8/internal/proc"
 	"coagent8/security"
 )
@@ -29,6 +30,7 @@ func execute(ctx context.Context, options Options, what launch) Result {
 	}
 	spec.Env = security.ChildEnv(options.Env, security.ChildOptions{Pass: options.PassEnv}).With(workspaceVariable, options.Workspace)
 	spec.Writable, spec.Unreadable = options.limits.writable, what.unreadable
+	spec.MemoryMiB = options.MemoryMiB
 	began := time.Now()
 	process, err := proc.Start(spec)
 	if err != nil {
@@ -53,6 +55,8 @@ func execute(ctx context.Context, options Options, what launch) Result {
 	case !exited:
 		// A command may well answer SIGTERM with status 0.
 		result.Status, result.Note = interruption(ctx)
+	case exit.PeakMiB > 0:
+		result.Note = string(contract.ResourceLimit) + ": it " + contract.OverMemory(options.MemoryMiB, exit.PeakMiB)
 	case exit.Signal != "":
 		result.Note = exit.String()
 	case exit.Code != 0:

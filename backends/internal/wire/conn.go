@@ -58,6 +58,8 @@ type Conn struct {
 	traffic  *debuglog.Traffic
 	// bug is a panic of the reader's. It is set before lines is closed.
 	bug error
+	// overMemory is the CLI's OverMemory.
+	overMemory func(peakMiB int)
 }
 
 // Start starts the CLI in a contained process. The context only brings the debug log.
@@ -65,24 +67,26 @@ func Start(ctx context.Context, cli backends.CLI, options Options) (*Conn, error
 	args := slices.Concat(cli.Args, options.Args)
 	traffic := debuglog.Start(ctx, debuglog.Command{Path: cli.Path, Dir: options.Dir, Args: args, Env: cli.Env, Private: options.Private})
 	process, err := proc.Start(proc.Spec{
-		Path: cli.Path,
-		Args: args,
-		Dir:  options.Dir,
-		Env:  cli.Env,
-		Hold: options.Hold,
+		Path:      cli.Path,
+		Args:      args,
+		Dir:       options.Dir,
+		Env:       cli.Env,
+		Hold:      options.Hold,
+		MemoryMiB: cli.MemoryMiB,
 	})
 	if err != nil {
 		return nil, contract.Errorf(contract.ProcessError,
 			"%s could not be started: %v. Check that it runs in a terminal.", options.Title, err)
 	}
 	c := &Conn{
-		title:    options.Title,
-		process:  process,
-		input:    newOutbox(),
-		output:   newLineReader(process.Stdout, maxLine),
-		lines:    make(chan Line),
-		unwanted: make(chan struct{}),
-		traffic:  traffic,
+		title:      options.Title,
+		process:    process,
+		input:      newOutbox(),
+		output:     newLineReader(process.Stdout, maxLine),
+		lines:      make(chan Line),
+		unwanted:   make(chan struct{}),
+		traffic:    traffic,
+		overMemory: cli.OverMemory,
 	}
 	c.input.traffic, c.output.traffic = traffic, traffic
 	// Both goroutines end when the process's pipes close.
@@ -167,6 +171,9 @@ func (c *Conn) end(deadline time.Time, patience time.Duration) {
 		c.process.Stop(max(time.Until(deadline)/2, 0))
 	}
 	c.process.Close()
+	if peak := c.Exit().PeakMiB; peak > 0 && c.overMemory != nil {
+		c.overMemory(peak)
+	}
 	if c.traffic != nil {
 		c.traffic.Ended(c.Exit().String(), lastLines(security.Clean(c.Stderr()), stderrLogged))
 	}

@@ -84,6 +84,7 @@ func (r *Runner) options(commands Commands, dir string) checks.Options {
 	return checks.Options{
 		Dir: dir, Workspace: r.Root, Env: r.Env, PassEnv: r.Config.Checks.PassEnv, Hold: r.Hold, Grace: r.Grace.StopCheck(), Progress: r.Progress,
 		Prepare: commands.Prepare, PrepareFolder: commands.Project, Commands: commands.Checks, Folder: commands.Folder,
+		MemoryMiB: r.Config.Limits.MemoryMiB,
 	}
 }
 
