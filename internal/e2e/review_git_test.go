@@ -19,14 +19,11 @@ func realGit(t *testing.T) string {
 	return git
 }
 
-func TestReviewAsTheDocumentedHook(t *testing.T) {
-	t.Parallel()
-	docs, err := os.ReadFile("../../docs/review.md")
-	must(t, err)
-	_, recipe, _ := strings.Cut(string(docs), "```sh\n#!")
-	recipe, _, _ = strings.Cut(recipe, "```")
-	contains(t, recipe, "coagent8 review")
+func TestReviewInAPreCommitHook(t *testing.T) {
+	forEach(t, []string{"installed", "written by hand"}, reviewsInAHook)
+}
 
+func reviewsInAHook(t *testing.T, how string) {
 	w := changedWorld(t)
 	// A hook's GIT_INDEX_FILE must not reach a check, which may run Git itself.
 	const check = `test -z "$GIT_INDEX_FILE" && test ! -e scribble.txt && grep -q limit app.txt`
@@ -34,7 +31,11 @@ func TestReviewAsTheDocumentedHook(t *testing.T) {
 	allowChecks(w, check)
 	w.Write("scribble.txt", "not to be committed\n")
 	must(t, os.Symlink(world.Binary(t), filepath.Join(w.Bin, "coagent8")))
-	writeScript(t, w, filepath.Join(w.Repo, ".git", "hooks", "pre-commit"), "#!"+recipe)
+	if how == "installed" {
+		installHooks(t, w, "pre-commit")
+	} else {
+		writeScript(t, w, filepath.Join(w.Repo, ".git", "hooks", "pre-commit"), "#!/bin/sh\ngit diff --cached --quiet || exec coagent8 review staged --timeout 10m\n")
+	}
 	commit := func(flags ...string) (string, bool) {
 		git := exec.CommandContext(t.Context(), realGit(t), "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "commit", "-a", "-m", "Raise the limit")
 		git.Dir, git.Env, git.Args = w.Repo, w.Env, append(git.Args, flags...)

@@ -1,0 +1,140 @@
+//go:build !windows
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"coagent8/fixtures/world"
+)
+
+const gitCommit = "git -c user.name=Test -c user.email=test@example.invalid -c maintenance.auto=false commit --quiet --message=Next "
+
+func installHooks(t *testing.T, w *world.World, names ...string) {
+	t.Helper()
+	exits(t, w.Run(append([]string{"hooks", "install", "--yes"}, names...)...), 0, "Done.")
+}
+
+func TestHooksUninstallRestoresEveryByte(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex")
+	writeScript(t, w, w.Repo+"/.git/hooks/many", "#!/bin/sh\n")
+	must(t, os.Symlink("many", w.Repo+"/.git/hooks/pre-commit"))
+	w.Write(".git/hooks/post-commit", "#!/usr/bin/perl\r\nexit 1;\r\n")
+	w.Write(".git/info/exclude", "no-line-end")
+	w.Write(".claude/settings.local.json", "\ufeff{\r\n\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"theirs\"}]}]}\r\n}")
+	before := world.Digest(t, w.Repo)
+
+	preview := exits(t, w.Run("hooks", "install", "pre-commit", "post-commit", "stop"), 1, "Nothing was changed.", "/hooks")
+	equal(t, "repository", world.Digest(t, w.Repo), before)
+	_, line, _ := strings.Cut(preview, "run:\n  coagent8 ")
+	exits(t, w.Run(strings.Fields(line)...), 0, "Done.")
+	exits(t, w.Run("hooks", "install", "pre-commit", "post-commit", "stop"), 0, "Nothing was changed.")
+	equal(t, "installed hooks", strings.Count(exits(t, w.Run("hooks", "status", "--json"), 0), `"installed"`), 4)
+	equal(t, "untracked files", w.Git("--no-optional-locks", "status", "--short"), "")
+	contains(t, w.Read(".claude/settings.local.json"), "theirs", "--client=claude")
+	exits(t, w.Shell(".git/hooks/pre-commit"), 0)
+
+	exits(t, w.Run("hooks", "uninstall", "--yes", "pre-commit", "post-commit", "stop"), 0, "Done.")
+	equal(t, "repository", world.Digest(t, w.Repo), before)
+
+	installHooks(t, w, "stop")
+	w.Write(".codex/hooks.json", strings.Replace(w.Read(".codex/hooks.json"), "{", `{"description": "mine",`, 1))
+	exits(t, w.Run("hooks", "uninstall", "--yes", "stop"), 0)
+	equal(t, "settings", strings.Join(strings.Fields(w.Read(".codex/hooks.json")), ""), `{"description":"mine"}`)
+}
+
+func TestHooksLeaveSharedFilesAlone(t *testing.T) {
+	type story struct{ prepare, hook, want string }
+	forCases(t, map[string]story{
+		"husky":            {"mkdir .husky", "pre-commit", ".husky/pre-commit:\n  coagent8 hooks run pre-commit"},
+		"lefthook":         {"touch lefthook.yml", "post-commit", "{run: coagent8 hooks run post-commit}"},
+		"pre-commit":       {"touch .pre-commit-config.yaml", "pre-commit", "entry: coagent8 hooks run pre-commit"},
+		"global folder":    {"git config --global core.hooksPath ~/hooks", "pre-commit", "in this one only"},
+		"tracked folder":   {"mkdir h; touch h/x; git add h; git config core.hooksPath h", "pre-commit", "is tracked"},
+		"tracked settings": {"mkdir .codex; echo {} >.codex/hooks.json; git add .codex", "stop --clients=codex", "hooks run stop --client=codex"},
+	}, func(t *testing.T, c story) {
+		w := world.New(t)
+		exits(t, w.Shell(c.prepare), 0)
+		before := world.Digest(t, w.Repo)
+		exits(t, w.Run(strings.Fields("hooks install --yes "+c.hook)...), 1, c.want, "Nothing was changed.")
+		equal(t, "repository", world.Digest(t, w.Repo), before)
+	})
+}
+
+func TestPreCommitHook(t *testing.T) {
+	t.Parallel()
+	w := changedWorld(t)
+	linked, folder := filepath.Join(w.Home, "linked"), filepath.Join(w.Repo, ".git", "own hooks")
+	w.Git("worktree", "add", "--quiet", linked)
+	w.Git("config", "core.hooksPath", folder+"/")
+	w.Write(folder+"/pre-commit.d/lint", "exit $REFUSE\n")
+	writeScript(t, w, folder+"/pre-commit", "#!/bin/sh\necho theirs ran\nexec sh \"$0.d/lint\"\n")
+	exits(t, w.Shell("cp "+world.Binary(t)+" ~/coagent8 && ~/coagent8 hooks install pre-commit --yes"), 0)
+	commit := func(variables, flags string) world.Output {
+		return w.Shell("cd " + linked + " && " + variables + " PATH=" + filepath.Dir(realGit(t)) + " " + gitCommit + flags + " 2>&1")
+	}
+
+	exits(t, commit("", "--allow-empty"), 0, "theirs ran")
+	w.Write(linked+"/go.sum", "sum\n")
+	w.Git("-C", linked, "add", "go.sum")
+	exits(t, commit("", ""), 0)
+	w.Write(linked+"/app.txt", "limit = 11\n")
+	exits(t, commit("REFUSE=1", "--all"), 1, "theirs ran")
+	modelCalls(t, w, 0)
+	say(w, reply{Text: answerWithFinding("P2", "app.txt", 1)}, reply{Text: readyAnswer})
+	exits(t, commit("", "--all"), 1, "off by one", "--no-verify")
+
+	// The binary moves, and a commit is stopped until one is found again.
+	must(t, os.Rename(w.Home+"/coagent8", w.Home+"/moved"))
+	exits(t, w.Run("hooks", "status"), 1, "needs install")
+	exits(t, commit("", "--all"), 1, "has moved")
+	must(t, os.Rename(w.Home+"/moved", w.Bin+"/coagent8"))
+	w.Write(linked+"/app.txt", "limit = 10\n")
+	exits(t, commit("", "--all"), 0, "Verdict: READY")
+	modelCalls(t, w, 2)
+}
+
+func TestOwnChildrenTriggerNoHook(t *testing.T) {
+	t.Parallel()
+	w := changedWorld(t)
+	w.Git("add", "app.txt")
+	installHooks(t, w, "pre-commit", "post-commit", "stop")
+	const check = `said=$(.git/hooks/pre-commit 2>&1 && .git/hooks/post-commit 2>&1 && .git/coagent8/stop 2>&1) && test -z "$said"`
+	exits(t, w.Run("review", "--check", check), 0, "Check: PASS")
+	modelCalls(t, w, 1)
+}
+
+func TestStopHook(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex")
+	stop := func(again bool) string {
+		return exits(t, w.RunWith(args{"session_id": "chat", "cwd": w.Repo, "stop_hook_active": again}.String(), "hooks", "run", "stop", "--client=claude"), 0)
+	}
+	equal(t, "with no change", stop(false), "{}\n")
+	w.Write("app.txt", "limit = 11\n")
+	say(w, reply{Text: answerWithFinding("P2", "app.txt", 1)}, reply{Text: readyAnswer})
+	for i := range 3 {
+		contains(t, stop(i > 0), `"decision":"block"`, "off by one")
+	}
+	bound := stop(true)
+	contains(t, bound, "systemMessage", "3 times")
+	lacks(t, bound, "decision")
+	contains(t, stop(false), `"decision":"block"`)
+	modelCalls(t, w, 1)
+
+	w.Write("app.txt", "limit = 10\n")
+	equal(t, "after the fix", stop(true), "{}\n")
+	sessions := listSessions(t, w).Sessions
+	equal(t, "sessions", len(sessions), 1)
+	must(t, os.Remove(w.Repo+"/app.txt"))
+	equal(t, "with the change undone", stop(false), "{}\n")
+
+	exits(t, w.Run("session", "close", sessions[0].Handle), 0)
+	w.Write("app.txt", "limit = 12\n")
+	equal(t, "after the session is closed", stop(false), "{}\n")
+	modelCalls(t, w, 3)
+}
