@@ -71,6 +71,7 @@ func (a *app) reviewCommand() *cobra.Command {
 
 // showAs is show in a format. That often goes to a file, so bad usage is also told plainly.
 func (a *app) showAs(format annotate.Format, outcome *result.Result) {
+	outcome = a.forTerminal(outcome)
 	if a.exit = exitOf(outcome); a.exit == exitUsage {
 		a.print(os.Stderr, outcome.Text())
 	}

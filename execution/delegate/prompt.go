@@ -106,6 +106,9 @@ func checkFeedback(results []checks.Result) string {
 			continue
 		}
 		failure := fmt.Sprintf("`%s` failed%s.", check.Command, inFolder(check.Folder))
+		if check.ExitCode == nil && check.Note != "" {
+			failure += " It was stopped: " + check.Note
+		}
 		if check.FailsWithoutChange {
 			failure += " It also fails without the change, so the cause may lie elsewhere. If mending it is no part of the task, say so and leave it."
 		}

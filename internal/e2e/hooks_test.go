@@ -138,3 +138,11 @@ func TestStopHook(t *testing.T) {
 	equal(t, "after the session is closed", stop(false), "{}\n")
 	modelCalls(t, w, 3)
 }
+
+func TestHookReportsFitTheirSchema(t *testing.T) {
+	t.Parallel()
+	w := appWorld(t)
+	for _, line := range [][]string{{"install", "pre-commit", "post-commit", "--yes"}, {"status"}, {"uninstall", "pre-commit"}} {
+		equal(t, "faults", reportSchema(t, "hooks").Check([]byte(w.Run(append([]string{"hooks"}, append(line, "--json")...)...).Stdout)), nil)
+	}
+}
