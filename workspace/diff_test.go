@@ -27,7 +27,7 @@ sub() { git init -q --template= sub; (cd sub; echo 1 >f; save); save; (cd sub; e
 		"the base's marks": {script: `mkdir -p d/e; echo '*.gen linguist-generated' >.gitattributes; printf 'own.gen -linguist-generated\r\ne/** linguist-generated=true\r\n' >d/.gitattributes; seq 30 >src; save
 bundle 1 >a.gen; wide hunter2 >d/e/f; wide 'own\n' >d/own.gen; mv src src.gen; save`,
 			want: "A a.gen (generated), A d/e/f (generated), A d/own.gen, R src -> src.gen", patch: "+own"},
-		"new, small and on one line": {script: `echo 1 >f; save; bundle 1 | head -c 9000 >a.js; save`, want: "A a.js", patch: "+hunter2"},
+		"new, small and on one line": {script: `echo 1 >f; save; bundle 1 | head -c 9000 | tr h b >a.js; save`, want: "A a.js", patch: "+bunter2"},
 		"minified": {script: `bundle 1 >a.js; save; bundle 2 >a.js; bundle 3 >b.min.css; echo code >c.min.js; save`,
 			want: "M a.js (minified), A b.min.css (minified), A c.min.js", patch: "+code"},
 		"a notebook":          {script: `book old 1 >a.ipynb; save; book new 2 >a.ipynb; save`, want: "M a.ipynb", patch: "-    \"old\"\n+    \"new\"\n", trimmed: "notebook outputs"},
