@@ -1,0 +1,122 @@
+package script
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"sync"
+	"testing"
+
+	"coagent8/execution/internal/script/box"
+)
+
+// echo answers each call with its arguments. One with "fail" is refused, and one with "hang" never ends.
+type echo struct{ printed []string }
+
+func (*echo) call(ctx context.Context, message box.Message) json.RawMessage {
+	if strings.Contains(message.Text, "hang") {
+		<-ctx.Done()
+	}
+	if strings.Contains(message.Text, "fail") {
+		return json.RawMessage(`{"answer":"partial","error":{"code":"RATE_LIMITED","message":"Wait.","retryable":true}}`)
+	}
+	return json.RawMessage(`{"answer":` + message.Text + `,"error":null}`)
+}
+
+func (e *echo) print(message box.Message) {
+	e.printed = append(e.printed, message.Type+" "+message.Text)
+}
+
+func runSource(t *testing.T, source string, timeMS int) (box.Message, []string) {
+	t.Helper()
+	limits, h := usualLimits(), new(echo)
+	limits.TimeMS = timeMS
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	last, err := execute(t.Context(), box.Start{Source: source, Args: json.RawMessage(`{"q":{"deep":[1]}}`), Limits: limits, Tools: []string{"consult"}}, "", h, calls.Go)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return last, h.printed
+}
+
+func TestScriptsGiveTheirValue(t *testing.T) {
+	for source, want := range map[string]string{
+		`return "as it is"`:              "as it is",
+		`return context.args // comment`: `{"q":{"deep":[1]}}`,
+		``:                               "",
+		`let n = 0; for (const i of [1, 2]) n += (await tools.consult({i})).answer.i; return n`:                                       "3",
+		`return (await Promise.all([1, 2].map(i => tools.consult({i})))).map(r => r.answer.i)`:                                        "[1,2]",
+		`return (await Promise.allSettled([tools.consult({fail: 1}), tools.consult()])).map(r => r.status)`:                           `["rejected","fulfilled"]`,
+		`return (await Promise.race([tools.consult({hang: 1}), tools.consult({i: 1})])).answer`:                                       `{"i":1}`,
+		`try { await tools.consult({fail: 1}) } catch (e) { return [e instanceof Error, e.code, e.retryable, e.result.answer] }`:      `[true,"RATE_LIMITED",true,"partial"]`,
+		`class Mine extends Error { constructor() { super("m"); this.name = "Mine" } }; return String(new Mine())`:                    "Mine: m",
+		`const counts = {}; counts["constructor"] = 1; counts.toString = 2; return counts`:                                            `{"constructor":1,"toString":2}`,
+		`let n = 0; while (n < 300000) { await null; n++ } return n`:                                                                  "300000",
+		`return ["eval", "Function", "std", "os", "require", "process", "fetch", "print", "__coagent8"].filter(n => n in globalThis)`: "[]",
+	} {
+		t.Run(source, func(t *testing.T) {
+			t.Parallel()
+			if got, _ := runSource(t, source, 60_000); got.Type != box.Done || got.Text != want {
+				t.Errorf("%+v, want %s", got, want)
+			}
+		})
+	}
+}
+
+func TestTheBoxHolds(t *testing.T) {
+	t.Parallel()
+	got, printed := runSource(t, `
+		const attempts = [
+			() => eval("1"), () => Function("return 1"), () => import("os"), () => import("/etc/passwd"),
+			...[() => {}, async () => {}, function* () {}, async function* () {}, tools.consult, console.log, Object, Object.getOwnPropertyDescriptor(Error.prototype, "name").get]
+				.flatMap(f => [() => f.constructor("return 1"), () => Object.getPrototypeOf(f.constructor).constructor("return 1"), () => Reflect.construct(f.constructor, ["return 1"])]),
+			() => { tools.consult = 1 }, () => { tools.more = 1 }, () => { tools = 1 }, () => { context.args.q.deep.push(2) }, () => { context.limits.calls = 99 },
+			() => { JSON.stringify = 1 }, () => { Promise.prototype.then = 1 }, () => { Object.prototype.toJSON = 1 }, () => { Object.prototype.toString = 1 },
+			() => { Error.prototype.name = "x" }, () => { globalThis.more = 1 }, () => { Object.getPrototypeOf([].values()).next = 1 }, () => { ({}).toString.x = 1 },
+		];
+		const worked = [];
+		for (const attempt of attempts) { try { await attempt(); worked.push(String(attempt)) } catch {} }
+		console.log("tried", attempts.length, {a: 1});
+		context.telemetry.emitProgress("done");
+		return worked`, 60_000)
+	if got.Text != "[]" || strings.Join(printed, "|") != `log tried 41 {"a":1}|progress done` {
+		t.Errorf("%+v, %q", got, printed)
+	}
+}
+
+func TestEachFaultHasItsKindLineAndWords(t *testing.T) {
+	for source, want := range map[string]box.Message{
+		"\n\nlet = = 1":                    {Kind: box.Syntax, Line: 3, Text: "SyntaxError"},
+		"\nif (true) {\n":                  {Kind: box.Syntax, Line: 2, Text: "SyntaxError"},
+		"\r\nnull.x":                       {Kind: box.Exception, Line: 2, Text: "TypeError"},
+		"\nawait tools.consult({fail: 1})": {Kind: box.Exception, Line: 2, Text: "RATE_LIMITED: Wait."},
+		"throw {why: 1}":                   {Kind: box.Exception, Text: `{"why":1}`},
+		"}); (() => {}).constructor('1'); (function(){":                           {Kind: box.Exception, Line: 1, Text: "cannot make code"},
+		"\nwhile (Math.random() < 2) {}":                                                       {Kind: box.Time, Line: 2, Text: "its own time"},
+		"const f = async () => { for (;;); }; for (;;) await f().catch(() => {})": {Kind: box.Time, Text: "its own time"},
+		"for (;;) await null":                                                     {Kind: box.Time, Text: "its own time"},
+		"Array.prototype.indexOf.call({length: 2**53-1}, 1)":                      {Kind: box.Time, Text: "built-in"},
+		`/^(a+)+$/.test("a".repeat(40) + "!")`:                                    {Kind: box.Time, Line: 1, Text: "regular expression"},
+		"const a = []; for (;;) a.push(new Array(1e6).fill(1))":                   {Kind: box.Memory, Text: "memory"},
+		"const a = []; for (;;) a.push({n: {}})":                                  {Kind: box.Memory, Text: "memory"},
+		"\nconst f = () => f() + 1; f()":                                          {Kind: box.Recursion, Line: 2, Text: "nested"},
+		`JSON.parse("[".repeat(1e6))`:                                             {Kind: box.Recursion, Text: "nested"},
+		"await new Promise(() => {})":                                             {Kind: box.Stuck, Text: "nothing can settle"},
+		"const a = {}; a.a = a; return a":                                         {Kind: box.Result, Text: "circular"},
+		`return "x".repeat(1e6)`:                                                  {Kind: box.Result, Text: "1000000 bytes"},
+		"\nfor (;;) try { await tools.consult() } catch {}":                       {Kind: box.Calls, Line: 2, Text: "more than 64"},
+	} {
+		t.Run(source, func(t *testing.T) {
+			t.Parallel()
+			timeMS := 60_000
+			if want.Kind == box.Time {
+				timeMS = 1500
+			}
+			got, _ := runSource(t, source, timeMS)
+			if got.Type != box.Fault || got.Kind != want.Kind || want.Line != 0 && got.Line != want.Line || !strings.Contains(got.Text, want.Text) {
+				t.Errorf("%+v, want %+v", got, want)
+			}
+		})
+	}
+}
