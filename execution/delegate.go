@@ -22,6 +22,19 @@ func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRe
 		return result.Failure(err)
 	}
 	limits := call.Limits{Usual: time.Hour, Most: MaxDelegateTimeout, MaxCostUSD: request.MaxCostUSD}
+	outcome := e.delegate(ctx, caller, request, limits)
+	// Applying is never replayed.
+	if outcome.Replayed && request.Apply && outcome.Outcome == result.Passed {
+		applied := e.Apply(ctx, caller, ApplyRequest{SessionRequest: SessionRequest{Workspace: request.Workspace, Handle: outcome.Handle}})
+		outcome.Fail(applied.Err()).Warn(applied.Warnings...)
+		if applied.Error == nil {
+			outcome.Applied, outcome.Notices = applied.Applied, []string{applied.Answer}
+		}
+	}
+	return outcome
+}
+
+func (e *Engine) delegate(ctx context.Context, caller Caller, request DelegateRequest, limits call.Limits) *result.Result {
 	if len(request.Panel) > 0 {
 		return e.race(ctx, caller, request, limits)
 	}

@@ -29,6 +29,8 @@ func (e *Engine) ServeDetached(ctx context.Context, in io.Reader, out io.WriteCl
 		outcome = again(ctx, caller, order, e.Review)
 	case call.DelegateKind:
 		outcome = again(ctx, caller, order, e.Delegate)
+	case call.ScriptKind:
+		outcome = again(ctx, caller, order, e.Script)
 	default:
 		outcome = result.Failure(contract.BadArgument("Work of the kind %q cannot be detached.", order.Kind))
 	}
@@ -65,7 +67,7 @@ func (e *Engine) takeOver(request context.Context, caller Caller, common Common,
 			return result.Failure(err)
 		}
 		order.Answer(step.Job.Outcome())
-		flow, plan, err := approved(ctx, step, open)
+		flow, plan, err := approved(ctx, step, open, nil)
 		switch {
 		case err != nil:
 			return result.Failure(err)

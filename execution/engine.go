@@ -31,6 +31,7 @@ type Engine struct {
 	version         string
 	refreshing      atomic.Bool
 	detachedCommand []string
+	scriptTools     ScriptTools
 	// hostPatience is Traits.HostPatience by MCP client name.
 	hostPatience map[string]time.Duration
 
@@ -57,12 +58,14 @@ type Options struct {
 	// DetachedCommand is the arguments with which this program calls ServeDetached. Without
 	// them, work cannot be detached.
 	DetachedCommand []string
+	// ScriptTools is nil in a program that runs no scripts.
+	ScriptTools ScriptTools
 }
 
 // New starts nothing and reads nothing, so that a server comes up at once.
 func New(options Options) *Engine {
 	s := &call.Services{Env: options.Env, Dir: options.Dir, Tidy: map[string]func(string){}}
-	e := &Engine{services: s, version: options.Version, detachedCommand: options.DetachedCommand, hostPatience: map[string]time.Duration{}}
+	e := &Engine{services: s, version: options.Version, detachedCommand: options.DetachedCommand, scriptTools: options.ScriptTools, hostPatience: map[string]time.Duration{}}
 	s.Paths, s.NoDataDir = config.Locate(s.Env)
 	s.Prices = models.NewPrices(models.PricesOptions{Folder: s.Paths.State("prices"), Env: s.Env})
 	s.Ledger = models.NewLedger(s.Paths.State("usage"))

@@ -10,6 +10,7 @@ import (
 	"coagent8/execution/internal/patch"
 	"coagent8/execution/internal/proving"
 	"coagent8/execution/internal/reviewing"
+	"coagent8/execution/internal/script"
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
@@ -48,7 +49,12 @@ func (e *Engine) serve(request context.Context, caller Caller, arguments any, co
 	}
 	c := e.services.New(caller)
 	life, release := e.tie(request, c)
-	defer release()
+	// A script's calls end with it, even those that it does not wait for.
+	part := script.PartOf(request)
+	if part == nil {
+		defer release()
+	}
+	defer c.Unattended.Store(true)
 	handedOver := false
 	defer func() {
 		if !handedOver {
@@ -57,12 +63,23 @@ func (e *Engine) serve(request context.Context, caller Caller, arguments any, co
 	}()
 
 	limits.Continues = continuedBy(arguments)
-	ctx, step, err := e.openCall(life, c, common, limits)
+	if err := part.Join(life, c, common); err != nil {
+		return result.Failure(err)
+	}
+	ctx, err := e.begin(life, c, common, limits)
+	if err != nil {
+		return result.Failure(err)
+	}
+	if replayed := part.Replay(ctx, c, arguments); replayed != nil {
+		e.advise(replayed, c.Jobs.Peek(c.Workspace.Root, replayed.Handle))
+		return replayed
+	}
+	ctx, step, err := openStep(ctx, c, common, limits)
 	if err != nil {
 		return result.Failure(err)
 	}
 	defer func() { c.Jobs.Remind(outcome, c.Workspace.Root, step.Handle) }()
-	flow, plan, err := approved(ctx, step, open)
+	flow, plan, err := approved(ctx, step, open, part)
 	if err == nil && plan.Done != nil {
 		return step.Finish(plan.Done)
 	}
@@ -76,10 +93,11 @@ func (e *Engine) serve(request context.Context, caller Caller, arguments any, co
 		return step.Finish(result.Failure(err))
 	}
 	handedOver = true
+	run := part.Run(step, flow)
 	go func() {
 		defer contract.Recover(new(error)) // It has said so on standard error, and other calls must go on.
 		defer c.End()
-		step.Complete(ctx, flow.Run)
+		step.Complete(ctx, run)
 		c.Sweep()
 	}()
 
@@ -90,11 +108,12 @@ func (e *Engine) serve(request context.Context, caller Caller, arguments any, co
 	return outcome
 }
 
-func approved(ctx context.Context, step *call.Step, open opener) (call.Flow, call.Plan, error) {
+func approved(ctx context.Context, step *call.Step, open opener, part *script.Part) (call.Flow, call.Plan, error) {
 	flow, err := open(ctx, step)
 	if err != nil {
 		return nil, call.Plan{}, err
 	}
+	part.Remind(flow)
 	plan, err := step.Approve(ctx, flow)
 	return flow, plan, err
 }
@@ -107,24 +126,37 @@ func (e *Engine) tie(request context.Context, c *call.Call) (life context.Contex
 }
 
 func (e *Engine) openCall(life context.Context, c *call.Call, common Common, limits call.Limits) (context.Context, *call.Step, error) {
+	ctx, err := e.begin(life, c, common, limits)
+	if err != nil {
+		return nil, nil, err
+	}
+	return openStep(ctx, c, common, limits)
+}
+
+// begin starts the clock, and finds the workspace.
+func (e *Engine) begin(life context.Context, c *call.Call, common Common, limits call.Limits) (context.Context, error) {
 	if common.Name != "" {
 		if err := sessions.CheckName(common.Name); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	if err := c.CheckNotNested(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	done, err := e.admit()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	c.OnEnd(done)
 	ctx, err := c.Open(life, common, limits)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	e.refreshPricesSoon()
+	return ctx, nil
+}
+
+func openStep(ctx context.Context, c *call.Call, common Common, limits call.Limits) (_ context.Context, _ *call.Step, err error) {
 	handle := call.Keyword(common.Session)
 	if handle != "" {
 		if handle, err = c.Resolve(handle, jobs.Need{Kinds: limits.Continues}); err != nil {
@@ -144,6 +176,8 @@ func continuedBy(request any) []string {
 	switch request.(type) {
 	case DelegateRequest:
 		return []string{call.DelegateKind}
+	case ScriptRequest:
+		return []string{call.ScriptKind}
 	case ReviewRequest:
 		return []string{call.ReviewKind}
 	}

@@ -3,7 +3,6 @@ package execution
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"coagent8/execution/internal/call"
@@ -128,7 +127,7 @@ func (e *Engine) CloseSession(ctx context.Context, caller Caller, request Sessio
 		if record.Unapplied {
 			err = delegating.CatchUp(ctx, step, request.DeleteHistory)
 		} else {
-			err = catchUpMembers(ctx, step, slices.Concat(record.Members, record.Provers), request.DeleteHistory)
+			err = catchUpMembers(ctx, step, e.services.Jobs.Children(record), request.DeleteHistory)
 		}
 		if err != nil {
 			return nil, err

@@ -24,6 +24,9 @@ const (
 	handleDigits = 24
 )
 
+// ScriptKind is the Kind of a script's session, which can be run again for all of retention.
+const ScriptKind = "script"
+
 // NewHandle returns a handle that no other session has.
 func NewHandle() string {
 	random := make([]byte, handleDigits/2)
@@ -74,6 +77,9 @@ type Record struct {
 	// Provers are the delegations that a review's runs have started, each named by its finding's id.
 	Provers []Member `json:"provers,omitempty"`
 
+	// Calls are the sessions that a script's calls have used. Those of its earlier runs have no Run.
+	Calls []Member `json:"calls,omitempty"`
+
 	// Review is the last whole review, in the flow's own form. A follow-up can
 	// start from it even where there is no Conversation.
 	Review json.RawMessage `json:"review,omitempty"`
@@ -119,12 +125,12 @@ type Earlier struct {
 
 // Continuable returns nil if the session takes new turns now.
 func (r Record) Continuable() error {
-	reason := r.Ended
+	reason, lasting := r.Ended, r.Patch != nil || r.Kind == ScriptKind
 	switch {
 	case reason != "":
-	case r.Patch != nil && time.Since(r.Used) > retention:
+	case lasting && time.Since(r.Used) > retention:
 		reason = "it has not been used for over 7 days"
-	case r.Patch != nil:
+	case lasting:
 		return nil
 	case r.Conversation == "" && r.Review == nil && r.Members == nil:
 		reason = "its first turn ended before the CLI had opened a conversation"

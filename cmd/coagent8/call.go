@@ -22,6 +22,12 @@ func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	flags.StringVarP(&common.Model, "model", "m", "", "model id or alias (default: the backend's own)")
 	flags.StringVar(&common.Effort, "reasoning-effort", "", "an effort that the model lists, such as high")
 	dollarsFlag(command, &common.PriceBelow, "output-price-below", "use only a model under this many `USD` per million output tokens")
+	a.workFlags(command, common)
+}
+
+// workFlags are those of commonFlags that choose no agent.
+func (a *app) workFlags(command *cobra.Command, common *execution.Common) {
+	flags := command.Flags()
 	timeoutFlag(command, &common.Timeout)
 	flags.SetNormalizeFunc(asToolArgument)
 	flags.StringVarP(&common.Session, "session", "s", "", "continue the session with this handle or name, or last")

@@ -18,6 +18,7 @@ import (
 	"coagent8/backends/claude"
 	"coagent8/backends/codex"
 	"coagent8/execution"
+	"coagent8/mcp"
 	"coagent8/security"
 )
 
@@ -37,7 +38,7 @@ func run() int {
 	engine := execution.New(execution.Options{
 		Env: env, Dir: dir, Version: version(),
 		Backends:   builtIn(),
-		Configured: acp.New, DetachedCommand: []string{detachedName},
+		Configured: acp.New, DetachedCommand: []string{detachedName}, ScriptTools: mcp.ServeScript,
 	})
 	defer engine.Close()
 	// A write to a reader that has stopped reading cannot be interrupted.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"coagent8/execution/result"
@@ -153,7 +152,7 @@ func (m *Manager) Close(ctx context.Context, workspace, handle string, deleteHis
 		outcome.Answer = "Closed, and its history and result deleted. The CLI keeps a transcript of its own."
 		err = lease.DeleteHistory()
 	}
-	for _, member := range slices.Concat(lease.Record.Members, lease.Record.Provers) {
+	for _, member := range m.Children(lease.Record) {
 		// A member that could not take part has no session.
 		if _, failure := m.Close(ctx, workspace, member.Handle, deleteHistory); failure != nil && !contract.HasCode(failure, contract.SessionInvalid) {
 			outcome.Warn(member.Name + " is not closed: " + contract.AsError(failure).Message)

@@ -1,6 +1,8 @@
 package jobs
 
 import (
+	"slices"
+
 	"coagent8/execution/result"
 	"coagent8/sessions"
 )
@@ -35,4 +37,16 @@ func (m *Manager) memberOutcome(workspace string, member sessions.Member) *resul
 	}
 	own, _ := outcomeOf(view)
 	return own
+}
+
+// Children are the sessions that end with one: its members and provers, and those that it began as a script.
+func (m *Manager) Children(record sessions.Record) []sessions.Member {
+	children := slices.Concat(record.Members, record.Provers)
+	for _, made := range record.Calls {
+		known := slices.ContainsFunc(children, func(child sessions.Member) bool { return child.Handle == made.Handle })
+		if !known && m.Peek(record.Workspace, made.Handle).Parent == record.Handle {
+			children = append(children, made)
+		}
+	}
+	return children
 }

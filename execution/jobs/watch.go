@@ -97,6 +97,7 @@ func (w *watch) look() []Event {
 	if run.Record.MembersRun == run.Run {
 		w.enrol("", run.Record.Members)
 	}
+	w.enrol("", run.Record.Calls)
 	w.enrol("prover ", run.Record.Provers)
 	for _, member := range w.members {
 		if member.over {

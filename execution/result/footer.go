@@ -31,6 +31,7 @@ func (r *Result) footer() []string {
 	add("Verdict", qualified(r.Verdict, slices.Concat(r.Reasons, r.Notes)...))
 	add("Outcome", qualified(string(r.Outcome), slices.Concat(r.Reasons, r.Notes)...))
 	add("Winner", r.Race.winnerLine())
+	add("Call", r.Script.callLines()...)
 	add("Snapshot", r.Snapshot)
 	add("Check", r.checkLines()...)
 	add("Tests", r.testsLines()...)
@@ -87,7 +88,7 @@ func (r *Result) price() string {
 var (
 	footerStarts = slices.Concat([]string{
 		"CoAgent8:", "Verdict:", "Outcome:", "Snapshot:", "Check:", "Changed:", "Effort:", "Price:", "Usage:",
-		"Notice:", "Warning:", "Pending:", "Member:", "Winner:", "Error [",
+		"Notice:", "Warning:", "Pending:", "Member:", "Call:", "Winner:", "Error [",
 	}, followedBy("Tests:", "ORIGINALS_", FailBefore, PassBefore), followedBy("Proof:", review.Reproduced, review.Withdrawn, review.Unproved))
 	// Indented code may well say `Usage: "..."`, so behind indentation or
 	// emphasis only the lines that would mislead a reader count.

@@ -44,7 +44,10 @@ type Result struct {
 	// Members have a panel's answers.
 	Members []Member `json:"members,omitempty"`
 	Evidence
-	Preview *Preview `json:"dry_run,omitempty"`
+	// Script has a script's calls. Replayed says that one of those needed no turn, since an earlier run had made it.
+	Script   *Script  `json:"script,omitempty"`
+	Replayed bool     `json:"replayed,omitempty"`
+	Preview  *Preview `json:"dry_run,omitempty"`
 
 	Notices  []string `json:"notices"`
 	Warnings []string `json:"warnings"`

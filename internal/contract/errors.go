@@ -36,6 +36,7 @@ const (
 	NestedTurn         Code = "NESTED_TURN"
 	ConfigInvalid      Code = "CONFIG_INVALID"
 	WorkspaceInvalid   Code = "WORKSPACE_INVALID"
+	ScriptError        Code = "SCRIPT_ERROR"
 	ApplyConflict      Code = "APPLY_CONFLICT"
 	ResourceLimit      Code = "RESOURCE_LIMIT"
 )

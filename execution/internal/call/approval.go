@@ -46,6 +46,15 @@ func newQuestion(needs []models.Need) Question {
 	return question
 }
 
+// Settled says that all which a question asks for has been approved for good since it was made.
+func (s *Services) Settled(question Question) bool {
+	settings, err := s.LoadConfig()
+	granted, open := s.Approvals.Sort(question.needs)
+	return err == nil && len(granted) == 0 && !slices.ContainsFunc(open, func(need models.Need) bool {
+		return need.Kind != models.ModelNeed || !need.Rememberable || !slices.Contains(settings.Governance.Models.Allow, need.Subject)
+	})
+}
+
 // Approve has a flow plan, and gets all the approvals that it needs at once. If the
 // user had to be asked, it plans again from what is true then, and the answer holds
 // only if nothing that it rested on has changed.

@@ -39,6 +39,11 @@ type Call struct {
 	Started time.Time
 	// Approved are the needs that the process which detached this call has had approved.
 	Approved []models.Need
+	// Parent is the script that made the call, if one did, and Budget that script's meter.
+	Parent string
+	Budget *meter.Meter
+	// Unattended says that the caller has had its result, and so can be asked nothing more.
+	Unattended atomic.Bool
 	// Resolved has the handle for each word that Resolve was given.
 	Resolved map[string]string
 
@@ -83,7 +88,7 @@ func (c *Call) Open(parent context.Context, common Common, limits Limits) (conte
 	ctx, stop := context.WithDeadlineCause(parent, c.Started.Add(timeout-grace), contract.Errorf(contract.Timeout,
 		"The call used up its %s. Raise %s, or ask for less.", timeout, contract.TimeoutArgument))
 	c.OnEnd(stop)
-	c.Grace, c.Meter = contract.Grace(grace), meter.New(limits.MaxCostUSD)
+	c.Grace, c.Meter = contract.Grace(grace), meter.New(limits.MaxCostUSD).Within(c.Budget)
 	var err error
 	if c.Workspace, err = c.ResolveWorkspace(ctx, c.Caller, common.Workspace); err != nil {
 		return nil, err
@@ -191,7 +196,7 @@ func (c *Call) Report(line string) { Report(c.Caller, line) }
 // NewStep is for a new session or, given its handle, for one to continue. With an
 // error, the step still serves to Finish a result.
 func (c *Call) NewStep(handle string) (step *Step, err error) {
-	step = &Step{Call: c, Handle: handle}
+	step = &Step{Call: c, Handle: handle, parent: c.Parent}
 	if handle == "" {
 		step.Handle = sessions.NewHandle()
 		return step, nil

@@ -22,6 +22,7 @@ const (
 	ConsultKind  = "consult"
 	ReviewKind   = "review"
 	DelegateKind = "delegate"
+	ScriptKind   = sessions.ScriptKind
 )
 
 // Flow is what makes one kind of work differ from another.
@@ -89,6 +90,9 @@ func (s *Step) Want(kind string, common Common) (turn.Want, error) {
 	want, kept := WantOf(common), s.Session
 	if kept.Handle == "" {
 		return want, nil
+	}
+	if kept.Kind == ScriptKind {
+		return want, contract.Errorf(contract.SessionInvalid, "The session %s is a script. Run it again with script, or give the handle of one of its calls.", kept.Handle)
 	}
 	if kept.Kind == DelegateKind && kind != DelegateKind {
 		return want, contract.Errorf(contract.SessionInvalid, "The session %s is a delegation. Continue it with delegate, or leave out the handle.", kept.Handle)

@@ -70,13 +70,8 @@ func prompt(request ConsultRequest, where workspace.Workspace, followUp bool) (s
 func contextFiles(paths []string, where workspace.Workspace) ([]string, error) {
 	var lines, missing []string
 	for _, path := range paths {
-		found, ok := where.Locate(path)
-		if colon := strings.LastIndexByte(path, ':'); !ok && colon > 0 && strings.Trim(path[colon+1:], "0123456789-") == "" {
-			found, ok = where.Locate(path[:colon])
-			found += path[colon:]
-		}
-		if ok {
-			lines = append(lines, fmt.Sprintf("- %q", found))
+		if found, place, ok := locate(path, where); ok {
+			lines = append(lines, fmt.Sprintf("- %q", found+place))
 		} else {
 			missing = append(missing, fmt.Sprintf("%q", text.Clip(path, 200)))
 		}
@@ -86,4 +81,13 @@ func contextFiles(paths []string, where workspace.Workspace) ([]string, error) {
 			where.Root, text.List(missing, 20))
 	}
 	return lines, nil
+}
+
+func locate(path string, where workspace.Workspace) (found, place string, ok bool) {
+	found, ok = where.Locate(path)
+	if colon := strings.LastIndexByte(path, ':'); !ok && colon > 0 && strings.Trim(path[colon+1:], "0123456789-") == "" {
+		found, ok = where.Locate(path[:colon])
+		place = path[colon:]
+	}
+	return found, place, ok
 }

@@ -13,6 +13,8 @@ import (
 // Meter admits every turn.
 type Meter struct {
 	limitUSD float64
+	// outer counts the same turns among others, against a limit of its own.
+	outer *Meter
 
 	mu       sync.Mutex
 	spentUSD float64
@@ -25,6 +27,15 @@ func New(limitUSD *float64) *Meter {
 		return nil
 	}
 	return &Meter{limitUSD: *limitUSD}
+}
+
+// Within returns a meter whose turns must also fit outer, which may be nil.
+func (m *Meter) Within(outer *Meter) *Meter {
+	if m == nil {
+		return outer
+	}
+	m.outer = outer
+	return m
 }
 
 // Admit gives PRICE_LIMIT once no further turn may start.
@@ -43,7 +54,7 @@ func (m *Meter) Admit() error {
 		return contract.Errorf(contract.PriceLimit, "The cost of one of this call's turns is unknown, so %s (%s) counts as spent, "+
 			"and no further turn was started. Call again to go on.", contract.CostArgument, limit)
 	}
-	return nil
+	return m.outer.Admit()
 }
 
 // Spend adds a cost. Nil is an unknown one, which counts as all that was left.
@@ -51,6 +62,7 @@ func (m *Meter) Spend(costUSD *float64) {
 	if m == nil {
 		return
 	}
+	m.outer.Spend(costUSD)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if costUSD == nil {

@@ -74,6 +74,8 @@ type flow struct {
 	panel *panel.Panel
 	// rounds has one for each of its members.
 	rounds []round
+	// repeated, if a script has given them, stand for those rounds. settled are the whole ones after Run.
+	repeated, settled []wholeRound
 }
 
 // Open pins the change.
@@ -165,7 +167,7 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 	}
 	f.rounds = make([]round, len(f.panel.Members))
 	needs, err := f.panel.Plan(ctx, func(ctx context.Context, i int, member *panel.Member) (_ []models.Need, err error) {
-		f.rounds[i], err = f.planRound(ctx, member.Want, member.Step.Session)
+		f.rounds[i], err = f.planRound(ctx, i, member.Want, member.Step.Session)
 		member.Plan = f.rounds[i].plan
 		if err == nil && f.request.MaxCostUSD != nil && f.rounds[i].repeat == nil {
 			err = member.Plan.NeedsPrice("max_cost_usd")

@@ -89,7 +89,7 @@ func (r round) needs() []models.Need {
 }
 
 // planRound plans a first round, or the next of an earlier session.
-func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.Record) (round, error) {
+func (f *flow) planRound(ctx context.Context, member int, want turn.Want, earlier sessions.Record) (round, error) {
 	// A repeat starts no turn, so the daily limit does not bind it.
 	plan, refusal := f.Planner.Plan(ctx, want)
 	if plan.Traits.ID == "" || refusal != nil && !contract.HasCode(refusal, contract.PriceLimit) {
@@ -112,6 +112,10 @@ func (f *flow) planRound(ctx context.Context, want turn.Want, earlier sessions.R
 		if other := memoryOf(f.Sessions.Tagged(f.Workspace.Root, r.key)).Whole; other != nil && other.Fresh && other.Key == r.key {
 			last = other
 		}
+	}
+	if f.repeated != nil {
+		r.repeat = &f.repeated[member]
+		return r, nil
 	}
 	if last != nil && last.undone(r.dismissed) {
 		last = nil

@@ -55,9 +55,11 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 
 // settleAll keeps nothing that a reviewer read while files were changing: that says nothing of the snapshot.
 func (f *flow) settleAll(ctx context.Context, readings []reading, evidence review.Evidence) {
+	f.settled = nil
 	for i, one := range readings {
 		if one.settled != nil && len(evidence.Drift) == 0 && evidence.Unverified == "" {
 			one.settled.Open = review.Merge(one.opinions)
+			f.settled = append(f.settled, *one.settled.Whole)
 			f.settle(ctx, f.panel.Members[i].Step, one.settled)
 		}
 	}

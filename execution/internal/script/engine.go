@@ -15,6 +15,8 @@ import (
 const (
 	// maxMessage has room for the largest arguments, escaped.
 	maxMessage = 32 << 20
+	// maxProcessMiB catches what the engine does not count against its own limit.
+	maxProcessMiB = 512
 	// interruptPatience is how long a box gets to stop a script itself, and so to name its line.
 	interruptPatience = time.Second
 )
@@ -32,7 +34,7 @@ func execute(ctx context.Context, start box.Start, hold string, h host, spawn fu
 	self, err := proc.Self()
 	var process *proc.Process
 	if err == nil {
-		process, err = proc.Start(proc.Spec{Path: self, Args: []string{box.Argument}, Hold: hold})
+		process, err = proc.Start(proc.Spec{Path: self, Args: []string{box.Argument}, Hold: hold, MemoryMiB: maxProcessMiB})
 	}
 	if err != nil {
 		return box.Message{}, contract.Errorf(contract.ProcessError, "The script's process could not be started: %v.", err)
@@ -67,6 +69,9 @@ func execute(ctx context.Context, start box.Start, hold string, h host, spawn fu
 				return box.Message{}, context.Cause(ctx)
 			case !alive:
 				process.Close()
+				if process.Exit().PeakMiB > 0 {
+					return fault(box.Memory, "The script's process took too much memory. Keep less, or work on smaller texts."), nil
+				}
 				return fault(box.Exception, "The script's process ended unexpectedly ("+text.Clip(process.Exit().String(), 100)+")."), nil
 			case message.Type == box.Done || message.Type == box.Fault:
 				return message, nil

@@ -93,7 +93,7 @@ func TestEachFaultHasItsKindLineAndWords(t *testing.T) {
 		"\nawait tools.consult({fail: 1})": {Kind: box.Exception, Line: 2, Text: "RATE_LIMITED: Wait."},
 		"throw {why: 1}":                   {Kind: box.Exception, Text: `{"why":1}`},
 		"}); (() => {}).constructor('1'); (function(){":                           {Kind: box.Exception, Line: 1, Text: "cannot make code"},
-		"\nwhile (Math.random() < 2) {}":                                                       {Kind: box.Time, Line: 2, Text: "its own time"},
+		"\nwhile (Math.random() < 2) {}":                                          {Kind: box.Time, Line: 2, Text: "its own time"},
 		"const f = async () => { for (;;); }; for (;;) await f().catch(() => {})": {Kind: box.Time, Text: "its own time"},
 		"for (;;) await null":                                                     {Kind: box.Time, Text: "its own time"},
 		"Array.prototype.indexOf.call({length: 2**53-1}, 1)":                      {Kind: box.Time, Text: "built-in"},

@@ -1,0 +1,92 @@
+package script
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"coagent8/execution/delegate"
+	"coagent8/execution/internal/call"
+	"coagent8/execution/internal/consulting"
+	"coagent8/execution/internal/delegating"
+	"coagent8/execution/internal/reviewing"
+	"coagent8/execution/result"
+	"coagent8/internal/contract"
+)
+
+// Replay returns what an earlier run got for the same consult or delegation, or nil. It comes
+// before the call's session is opened, which may by now have moved on or expired.
+func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Result {
+	if p == nil {
+		return nil
+	}
+	facts, stands := []string{c.Workspace.Dir}, func(entry) bool { return true }
+	// How long a call may take, how it is awaited and whether it then applies do not change its work.
+	plain := func(common *call.Common) { common.Timeout, common.Async, common.Workspace = 0, false, "" }
+	switch r := request.(type) {
+	case consulting.ConsultRequest:
+		plain(&r.Common)
+		request, facts = r, append(facts, call.ConsultKind, consulting.Fingerprint(r, c.Workspace))
+	case delegating.DelegateRequest:
+		plain(&r.Common)
+		r.Apply = false
+		request, facts = r, append(facts, call.DelegateKind)
+		stands = func(earlier entry) bool { return delegating.StillStands(ctx, c, earlier.Result) }
+	case reviewing.ReviewRequest:
+		plain(&r.Common)
+		request, facts, stands = r, append(facts, call.ReviewKind), nil
+	}
+	asked, _ := json.Marshal(request) // Our own types always encode.
+	if p.key = keyOf(append(facts, string(asked))...); stands == nil {
+		return nil
+	}
+	earlier, found := p.script.journal.take(p.key, stands)
+	if !found {
+		return nil
+	}
+	outcome := earlier.Result
+	outcome.Replayed, outcome.Usage, outcome.State = true, nil, result.Finished
+	if record := c.Jobs.Peek(c.Workspace.Root, outcome.Handle); record.Handle != "" && record.Continuable() == nil {
+		outcome.State = result.Ready
+	}
+	outcome.Notice("No model turn: this result is from an earlier run of the script.")
+	p.script.Announce(p.label + ": replayed")
+	return outcome
+}
+
+// Remind gives an opened review what an earlier run's reviewers made of the same change.
+func (p *Part) Remind(flow call.Flow) {
+	if repeatable, is := flow.(reviewing.Repeatable); is && p != nil {
+		if earlier, found := p.script.journal.take(p.key, func(earlier entry) bool { return repeatable.Fits(earlier.Memo) }); found {
+			repeatable.Repeat(earlier.Memo)
+			p.original = earlier.Result.Handle
+		}
+	}
+}
+
+// keep stores a result that need not be tried again.
+func (p *Part) keep(step *call.Step, flow call.Flow, outcome result.Result) error {
+	if outcome.Outcome == delegate.Passed && contract.HasCode(outcome.Err(), contract.ApplyConflict) {
+		outcome.Error = nil // Only the apply failed, and that is never replayed.
+	}
+	finished := entry{Result: &outcome}
+	if repeatable, is := flow.(reviewing.Repeatable); is {
+		// Its findings stand even if its checks were cut short.
+		if finished.Memo = repeatable.Memo(); finished.Memo == nil || p.original != "" && outcome.Usage == nil {
+			return nil
+		}
+	} else if outcome.Error != nil || outcome.Outcome == delegate.BudgetSpent {
+		return nil
+	}
+	outcome.Handle, outcome.DurationMS = cmp.Or(p.original, step.Handle), time.Since(step.Started).Milliseconds()
+	outcome.Backend = cmp.Or(outcome.Backend, step.Job.Record.Backend)
+	outcome.Warn(step.Warnings()...)
+	if outcome.Outcome != "" {
+		// A replayed pass must be one that can be applied.
+		if err := step.Job.Save(); err != nil {
+			return err
+		}
+	}
+	return p.script.journal.add(p.key, finished)
+}

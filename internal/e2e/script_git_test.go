@@ -1,0 +1,46 @@
+//go:build !windows
+
+package e2e
+
+import "testing"
+
+func TestScriptReplaysReviewsAndDelegations(t *testing.T) {
+	t.Parallel()
+	w := changedWorld(t)
+	script(w, []string{"echo note > notes.txt"}, blockedBy(findingAt(1, "It is too high.")))
+	source := `
+		const review = await tools.review({paths: ["app.txt"], checks: [context.args.check]});
+		const fix = await tools.delegate({from: review.session_handle, reviewer: "none", checks: [], apply: context.args.apply === "yes"});
+		return [review.verdict, review.checks[0].status, fix.outcome, fix.applied, !!review.replayed, !!fix.replayed].join();`
+	configure(w, args{"allowedChecks": []string{countedCheck}, "checks": args{"writable": []string{w.Home + "/check-runs"}}}.String())
+	first := runsScript(t, w, 0, source, "--arg", "check="+countedCheck)
+	equal(t, "answer", first.Answer, "BLOCKED,PASS,passed,false,false,false")
+	turns, checked := len(w.Model.Requests()), checkRuns(w)
+	again := func(want string, flags ...string) {
+		t.Helper()
+		equal(t, "answer", runsScript(t, w, 0, source, append(flags, "--session", first.Handle)...).Answer, want)
+	}
+
+	w.Write("other.txt", "no file of theirs\n")
+	again("BLOCKED,PASS,passed,false,true,true")
+	equal(t, "further runs of the check", checkRuns(w)-checked, 1)
+	again("BLOCKED,PASS,passed,true,true,true", "--arg", "check="+countedCheck, "--arg", "apply=yes")
+	equal(t, "notes.txt", w.Read("notes.txt"), "note\n")
+	again("BLOCKED,PASS,passed,true,true,true")
+	modelCalls(t, w, turns)
+
+	w.Write("app.txt", "limit = 12\n")
+	script(w, []string{"echo more > more.txt"}, blockedBy(findingAt(1, "It is higher still.")))
+	again("BLOCKED,PASS,passed,true,false,false")
+}
+
+func TestScriptRepeatsADelegationWhoseFilesChanged(t *testing.T) {
+	t.Parallel()
+	w := appWorld(t)
+	works(w, setLimit("10"))
+	const source = `return !!(await tools.delegate({task: "Raise it.", reviewer: "none"})).replayed`
+	handle := runsScript(t, w, 0, source).Handle
+	w.Write("app.txt", "limit = 2\n")
+	equal(t, "replayed", runsScript(t, w, 0, source, "--session", handle).Answer, "false")
+	equal(t, "replayed", runsScript(t, w, 0, source, "--session", handle).Answer, "true")
+}
