@@ -66,6 +66,11 @@ func (t *toolCall) told(update sdk.ToolCallUpdate, dir string, ended bool) backe
 		ID: string(update.ToolCallId), Activity: t.activity(dir), Ended: ended,
 		Input: fmt.Sprintf("%s %q %q %s", t.kind, t.title, t.paths, t.input), Result: cmp.Or(string(given.Content), string(given.Output)),
 	}
+	if t.kind == sdk.ToolKindExecute {
+		var arguments struct{ Command string }
+		_ = json.Unmarshal(t.input, &arguments) // Not every agent gives it, or as one string.
+		call.Command = cmp.Or(arguments.Command, t.title)
+	}
 	if t.input == nil && call.Result == "" {
 		call.Result = call.ID // With so little known, two parts of one file would look the same.
 	}

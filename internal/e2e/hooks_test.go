@@ -55,6 +55,8 @@ func TestHooksLeaveSharedFilesAlone(t *testing.T) {
 		"pre-commit":       {"touch .pre-commit-config.yaml", "pre-commit", "entry: coagent8 hooks run pre-commit"},
 		"global folder":    {"git config --global core.hooksPath ~/hooks", "pre-commit", "in this one only"},
 		"tracked folder":   {"mkdir h; touch h/x; git add h; git config core.hooksPath h", "pre-commit", "is tracked"},
+		"unignored folder": {"git config core.hooksPath h", "pre-commit", "could be committed"},
+		"linked hooks":     {"mkdir -p .git/hooks; touch .git/hooks/pre-commit; ln -s pre-commit .git/hooks/post-commit", "pre-commit post-commit", "are one file"},
 		"tracked settings": {"mkdir .codex; echo {} >.codex/hooks.json; git add .codex", "stop --clients=codex", "hooks run stop --client=codex"},
 	}, func(t *testing.T, c story) {
 		w := world.New(t)
@@ -86,6 +88,8 @@ func TestPreCommitHook(t *testing.T) {
 	exits(t, commit("REFUSE=1", "--all"), 1, "theirs ran")
 	modelCalls(t, w, 0)
 	say(w, reply{Text: answerWithFinding("P2", "app.txt", 1)}, reply{Text: readyAnswer})
+	w.Write(folder+"/pre-commit", w.Read(folder+"/pre-commit")+"echo added by the user\n")
+	must(t, os.Chmod(folder+"/pre-commit", 0o755))
 	exits(t, commit("", "--all"), 1, "off by one", "--no-verify")
 
 	// The binary moves, and a commit is stopped until one is found again.
@@ -145,4 +149,23 @@ func TestHookReportsFitTheirSchema(t *testing.T) {
 	for _, line := range [][]string{{"install", "pre-commit", "post-commit", "--yes"}, {"status"}, {"uninstall", "pre-commit"}} {
 		equal(t, "faults", reportSchema(t, "hooks").Check([]byte(w.Run(append([]string{"hooks"}, append(line, "--json")...)...).Stdout)), nil)
 	}
+}
+
+func TestACommitDoesNotSlipPastTheStopHook(t *testing.T) {
+	t.Parallel()
+	w := changedWorld(t)
+	say(w, reply{Text: answerWithFinding("P2", "app.txt", 1)})
+	for _, again := range []bool{false, true} {
+		exits(t, w.RunWith(args{"session_id": "chat", "cwd": w.Repo, "stop_hook_active": again}.String(), "hooks", "run", "stop", "--client=claude"), 0, `"decision":"block"`)
+		w.Git("commit", "--quiet", "--all", "--allow-empty", "--message=Commit it anyway")
+	}
+}
+
+func TestInstallingAgainKeepsACopyOfAnEditedHook(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	installHooks(t, w, "pre-commit")
+	w.Write(".git/hooks/pre-commit", w.Read(".git/hooks/pre-commit")+"echo my own line\n")
+	exits(t, w.Run("hooks", "install", "pre-commit", "--yes"), 0, "back up")
+	exits(t, w.Shell("grep -r 'my own line' "+w.Data), 0)
 }

@@ -50,6 +50,9 @@ func (r *Repo) Gate(ctx context.Context, engine *execution.Engine, client string
 	}()
 	var streak struct {
 		Blocks int `json:"blocks"`
+		// Head and Base are the commits of the first block.
+		Head string `json:"head"`
+		Base string `json:"base"`
 	}
 	file := r.state("stops", key(client, stopping.Chat)+".json")
 	if stopping.Again {
@@ -57,8 +60,17 @@ func (r *Repo) Gate(ctx context.Context, engine *execution.Engine, client string
 	} else {
 		_ = storage.Remove(file)
 	}
-	ruling = rule(r.nextRound(ctx, engine, client), streak.Blocks)
-	if ruling.Decision != "" {
+	head, _ := r.Git(ctx, "rev-parse", "HEAD") // The review reports a Git that fails.
+	scope := "since"
+	// On the default branch, a commit would take the blocked change out of that scope.
+	if streak.Base != "" && head != streak.Head {
+		scope += ":" + streak.Base
+	}
+	outcome := r.nextRound(ctx, engine, client, scope)
+	if ruling = rule(outcome, streak.Blocks); ruling.Decision != "" {
+		if base, _, ranged := strings.Cut(outcome.Snapshot, ".."); ranged && streak.Base == "" {
+			streak.Head, streak.Base = head, base
+		}
 		// A block that is not counted could go on for ever.
 		streak.Blocks++
 		if err := storage.WriteRecord(file, streak, storage.WriteOptions{}); err != nil {
@@ -79,7 +91,7 @@ func (r *Repo) StopWarning() string {
 }
 
 // nextRound continues the one review of this branch, so that its rounds converge.
-func (r *Repo) nextRound(ctx context.Context, engine *execution.Engine, client string) *result.Result {
+func (r *Repo) nextRound(ctx context.Context, engine *execution.Engine, client, scope string) *result.Result {
 	var kept struct {
 		Handle string `json:"session_handle"`
 	}
@@ -90,7 +102,7 @@ func (r *Repo) nextRound(ctx context.Context, engine *execution.Engine, client s
 	defer cancel()
 	round := func(handle string) *result.Result {
 		return engine.Review(ctx, execution.Caller{Client: client}, execution.ReviewRequest{
-			Common: execution.Common{Workspace: r.Root, Session: handle, Timeout: Timeout}, Scope: "since",
+			Common: execution.Common{Workspace: r.Root, Session: handle, Timeout: Timeout}, Scope: scope,
 		})
 	}
 	outcome := round(kept.Handle)

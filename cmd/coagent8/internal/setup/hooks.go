@@ -158,7 +158,17 @@ func (h *hookRun) writeScript(path string, script []byte) error {
 	if string(now) == string(script) && runnable(path) {
 		return nil
 	}
-	return h.do("write the script", path, now, func() error {
+	action := "write the script"
+	if strings.Contains(string(now), hookMark) {
+		action = "back up and replace the script"
+	}
+	return h.do(action, path, now, func() error {
+		// Its user may have added to it.
+		if len(now) > 0 {
+			if _, err := h.backUp(hookClient, path, content{now, true}); err != nil {
+				return err
+			}
+		}
 		rec, err := h.loadRecord(path)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"coagent8/cmd/coagent8/internal/hooks"
@@ -22,9 +23,9 @@ func gitHookBody(name string) string {
 	kept := `kept="$(CDPATH= cd -P -- "${0%/*}" && pwd)` + keptSuffix + "/" + name + "\"\n"
 	if name == hooks.PreCommit {
 		// Theirs may format what is staged, or spare a review by failing.
-		return kept + `[ ! -x "$kept" ] || "$kept" "$@" || exit` + "\nrun"
+		return kept + `[ ! -x "$kept" ] || "$kept" "$@" || exit` + "\nrun || exit"
 	}
-	return kept + "run </dev/null\n" + `[ ! -x "$kept" ] || exec "$kept" "$@"`
+	return kept + "run </dev/null\n" + `[ ! -x "$kept" ] || "$kept" "$@"`
 }
 
 func (h *hookRun) gitHook(ctx context.Context, name string) error {
@@ -120,6 +121,31 @@ func putBack(kept, path string) error {
 	return err
 }
 
+func (h *hookRun) wouldBeCommitted(ctx context.Context, path string) bool {
+	if within(h.Repo.Common, path) || !within(h.Repo.Root, path) {
+		return false
+	}
+	_, err := h.Repo.Git(ctx, "check-ignore", "--quiet", "--", path)
+	return err != nil
+}
+
+// isLinked says that a hook is a link to another hook, or that one is a link to it. Both would then run ours.
+func isLinked(path string) bool {
+	folder := filepath.Dir(path)
+	leadsTo := func(link string) string {
+		if target, err := os.Readlink(link); err == nil {
+			if !filepath.IsAbs(target) {
+				target = filepath.Join(folder, target)
+			}
+			return filepath.Join(resolved(filepath.Dir(target)), filepath.Base(target))
+		}
+		return ""
+	}
+	entries, _ := os.ReadDir(folder) // It may not exist yet.
+	return slices.Contains([]string{filepath.Join(folder, hooks.PreCommit), filepath.Join(folder, hooks.PostCommit)}, leadsTo(path)) ||
+		slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return leadsTo(filepath.Join(folder, entry.Name())) == path })
+}
+
 // byHand gives the line to add, if the hook's file is a manager's or is shared.
 func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
 	first := func(names ...string) string {
@@ -155,6 +181,10 @@ func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
 		row.Line = fmt.Sprintf(`[ ! "$(git rev-parse --git-common-dir)" -ef %s ] || %s || exit`, shellWord(filepath.ToSlash(h.Repo.Common)), command)
 	case h.shared(ctx, h.Repo.Root, h.Repo.Hooks):
 		why, row.Line = "That folder is tracked, so a hook there runs for everyone", command+" || exit"
+	case h.wouldBeCommitted(ctx, row.Path):
+		why, row.Line = "Git does not ignore that folder, so our script, with your paths in it, could be committed", command+" || exit"
+	case isLinked(row.Path):
+		why, row.Line = "This hook and another are one file", fmt.Sprintf(`[ "${0##*/}" != %s ] || %s || exit`, row.Name, command)
 	default:
 		return row
 	}

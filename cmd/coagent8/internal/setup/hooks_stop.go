@@ -109,7 +109,7 @@ func (h *hookRun) inspectStop(ctx context.Context, client, root string) Hook {
 		row.State, row.Advice = HookUnusable, row.Path+" is left alone: "+sentence(err)+"."
 	case sameFile(root, h.Env.Home()) || h.shared(ctx, root, row.Path):
 		if row.State = HookByHand; found.at == nil {
-			line, _ := json.Marshal(stopGroup{[]stopHandler{{"command", "coagent8 hooks run stop --client=" + client, h.stopEntry(client).Hooks[0].Timeout}}})
+			line, _ := json.Marshal(stopGroup{[]stopHandler{{"command", "coagent8 hooks run stop --client=" + client + " || exit 1", h.stopEntry(client).Hooks[0].Timeout}}})
 			row.State, row.Line = HookManual, string(line)
 			row.Advice = row.Path + " is shared with other people or projects. To have the hook for them all, add this to its list hooks.Stop:"
 		}
@@ -140,7 +140,7 @@ func findStop(data []byte) (found stopFinding, err error) {
 	if raw := found.Get("hooks"); raw != nil && json.Unmarshal(raw, &events) != nil {
 		return found, errors.New("its hooks are not in the form that the host takes")
 	}
-	ours := regexp.MustCompile(`coagent8(/stop'| hooks run stop) --client=\w+$`)
+	ours := regexp.MustCompile(`coagent8(/stop'| hooks run stop) --client=\w+( \|\| exit 1)?$`)
 	for i, group := range events.Stop {
 		for j, handler := range group.Hooks {
 			if ours.MatchString(handler.Command) {
