@@ -123,7 +123,7 @@ linters:
         project:
           list-mode: lax
           files: ["${base-path}/internal/project/**", "!$test"]
-          allow: [coagent8/storage$, coagent8/internal/jsonc]
+          allow: [coagent8/storage$, coagent8/security, coagent8/internal/proc, coagent8/internal/jsonc]
           deny: *upward
         storage:
           list-mode: lax

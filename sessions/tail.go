@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"coagent8/internal/contract"
@@ -52,7 +53,7 @@ func (t *Tail) Next() (news []Happening) {
 		t.log = log
 	}
 	more, _ := io.ReadAll(t.log) // What is not read now is read next time.
-	unread := append(t.torn, more...)
+	unread := slices.Concat(t.torn, more)
 	whole := bytes.LastIndexByte(unread, '\n') + 1
 	t.torn = bytes.Clone(unread[whole:])
 	for line := range bytes.Lines(unread[:whole]) {

@@ -36,7 +36,7 @@ func TestHandlesHaveShortForms(t *testing.T) {
 	contains(t, screen, sessions.Short(panel), "\n+ ", "[plants] And you?", "From elsewhere.")
 	lacks(t, screen, "syn_sess_")
 	t.Log("\n" + screen)
-	for line := range strings.SplitSeq(screen[strings.Index(screen, "HANDLE"):], "\n") {
+	for line := range strings.SplitSeq(screen[max(strings.Index(screen, "HANDLE"), 0):], "\n") {
 		if len([]rune(line)) > 80 {
 			t.Errorf("too wide: %s", line)
 		}

@@ -8,7 +8,7 @@ import (
 
 func TestRead(t *testing.T) {
 	noise := make([]byte, 20_000)
-	rand.NewChaCha8([32]byte{}).Read(noise)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	code, prose := strings.Repeat("f(a);", 2000), strings.Repeat("A line of text.\n", 1000)
 	for _, c := range []struct {
 		name, content string
