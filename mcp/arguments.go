@@ -43,6 +43,9 @@ func booleanOf(description string) property {
 	return property{Type: "boolean", Description: description}
 }
 
+// objectOf may have any members.
+func objectOf(description string) property { return property{Type: "object", Description: description} }
+
 func oneOf(values ...string) property { return property{Type: "string", Enum: values} }
 
 func integerIn(minimum, maximum int64) property {
@@ -97,6 +100,10 @@ func (p property) mend(value json.RawMessage) json.RawMessage {
 	case "boolean":
 		if word == "true" || word == "false" {
 			return json.RawMessage(word)
+		}
+	case "object":
+		if strings.HasPrefix(word, "{") && json.Valid([]byte(spelled)) {
+			return json.RawMessage(spelled)
 		}
 	case "array":
 		if list := []string(nil); json.Unmarshal([]byte(spelled), &list) == nil && list != nil {

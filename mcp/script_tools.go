@@ -10,7 +10,15 @@ import (
 	"coagent8/internal/contract"
 )
 
-var scriptTools = sync.OnceValue(tools)
+var scriptTools = sync.OnceValue(func() []*tool {
+	all := tools()
+	for _, t := range all {
+		if t.name == "consult" {
+			t.properties["schema"] = objectOf("")
+		}
+	}
+	return all
+})
 
 // ServeScript is execution.Options.ScriptTools: a script's calls get the arguments and the checks that a host's do.
 func ServeScript(ctx context.Context, engine *execution.Engine, caller execution.Caller, name string, raw json.RawMessage) *result.Result {

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -17,6 +18,8 @@ type consultArguments struct {
 	Panel        []string `json:"panel"`
 	From         string   `json:"from"`
 	Questions    []string `json:"specific_questions"`
+	// Schema is for scripts alone.
+	Schema json.RawMessage `json:"schema"`
 }
 
 func consultTool() *tool {
@@ -35,7 +38,7 @@ func consultTool() *tool {
 		}),
 		run: typed(func(ctx context.Context, engine *execution.Engine, caller execution.Caller, a consultArguments) *result.Result {
 			return engine.Consult(ctx, caller, execution.ConsultRequest{
-				Common: a.common(), Panel: splitPanel(a.Panel), From: a.From,
+				Common: a.common(), Panel: splitPanel(a.Panel), From: a.From, Schema: a.Schema,
 				Proposal: a.Proposal, TaskType: a.TaskType, ContextFiles: a.ContextFiles, Questions: a.Questions,
 			})
 		}),

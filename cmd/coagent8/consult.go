@@ -13,10 +13,12 @@ import (
 	"coagent8/execution"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/internal/jsonc"
 )
 
 func (a *app) consultCommand() *cobra.Command {
 	var request execution.ConsultRequest
+	var schemaFile string
 	command := &cobra.Command{
 		Use:   "consult [PROMPT] [-]",
 		Short: "Ask another agent a question about this repository",
@@ -27,6 +29,9 @@ func (a *app) consultCommand() *cobra.Command {
   go test ./... 2>&1 | coagent8 consult --task-type debug "Why does this fail?" -
   coagent8 consult --backend claude --json < question.md`,
 		RunE: func(command *cobra.Command, args []string) (err error) {
+			if request.Schema, err = readSchema(command.Context(), schemaFile); err != nil {
+				return err
+			}
 			if request.Proposal, err = readPrompt(command.Context(), args); err != nil {
 				return err
 			}
@@ -40,10 +45,34 @@ func (a *app) consultCommand() *cobra.Command {
 	panelFlag(command, &request.Panel)
 	flags := command.Flags()
 	flags.Var(nonEmpty{&request.From}, "from", "start from the request and result of the session with this `handle`")
+	flags.Var(nonEmpty{&schemaFile}, "schema", "a `file` with a JSON Schema that the answer must fit; --json then has data")
 	flags.StringVar(&request.TaskType, "task-type", "", strings.Join(execution.TaskTypes(), ", "))
 	flags.StringArrayVarP(&request.ContextFiles, "context-file", "f", nil, "a file to read first (repeatable)")
 	flags.StringArrayVarP(&request.Questions, "specific-question", "q", nil, "a question to answer (repeatable)")
 	return command
+}
+
+// readSchema takes a pipe too, as a shell makes for <(command).
+func readSchema(ctx context.Context, path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	saved, err := await(ctx, func() ([]byte, error) {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, contract.BadArgument("The schema cannot be read: %v. Give the path of a JSON file.", err)
+		}
+		defer file.Close()
+		return io.ReadAll(io.LimitReader(file, contract.MaxPrompt))
+	})
+	if err != nil {
+		return nil, err
+	}
+	source := strings.TrimLeft(jsonc.FromUTF16(saved), "\ufeff")
+	if strings.TrimSpace(source) == "" {
+		return nil, contract.BadArgument("The schema in %s is empty.", path)
+	}
+	return []byte(source), nil
 }
 
 // readPrompt joins the words of a prompt, and standard input where it belongs.

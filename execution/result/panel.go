@@ -2,6 +2,7 @@ package result
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,14 +30,20 @@ type Member struct {
 	Outcome Outcome `json:"outcome,omitempty"`
 	// Run is for a cursor into the member's own session.
 	Run int `json:"run"`
+	// Structured is as in Result.
+	Structured *json.RawMessage `json:"data,omitempty"`
 }
 
 // AsMember returns the result under a member's name.
 func (r *Result) AsMember(name string) Member {
-	return Member{
+	member := Member{
 		Name: name, Answer: r.Answer, Error: r.Error, Backend: orNull(r.Backend), Model: orNull(r.Model), Effort: r.Effort,
 		Handle: orNull(r.Handle), State: orNull(r.State), DurationMS: r.DurationMS, Usage: r.Usage, Outcome: r.Outcome, Run: r.Run,
 	}
+	if r.Structured != nil {
+		member.Structured = new(r.Structured)
+	}
+	return member
 }
 
 func valueOf[T ~string](optional *T) T { return *cmp.Or(optional, new(T)) }

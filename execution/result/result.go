@@ -3,6 +3,7 @@ package result
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -20,12 +21,14 @@ const (
 	Finished State = "finished"
 )
 
-// Result is the outcome of one call. Every field but Answer is something that
+// Result is the outcome of one call. Every field but Answer and Structured is something that
 // coagent8 observed.
 type Result struct {
 	// Answer is the model's text, already cleaned. Beside an Error it is partial.
 	Answer string          `json:"answer"`
 	Error  *contract.Error `json:"error"`
+	// Structured is the value in the answer, if a consult had a schema and the value fits it.
+	Structured json.RawMessage `json:"data,omitempty"`
 
 	Backend string `json:"backend"`
 	// Model is the one that really ran, or "" if the CLI did not say.

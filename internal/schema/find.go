@@ -35,7 +35,8 @@ func (s *Schema) Find(text string) (json.RawMessage, error) {
 		}
 	}
 	switch {
-	case valid != "" && 2*most <= len(required):
+	// With no required member, nothing tells a faulty answer from prose.
+	case valid != "" && 2*most <= len(required) && (most < 0 || len(required) > 0):
 		return json.RawMessage(valid), nil
 	case nearest == "":
 		return nil, ErrNoObject

@@ -3,6 +3,7 @@ package consulting
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 
 	"coagent8/execution/internal/call"
@@ -25,6 +26,8 @@ type ConsultRequest struct {
 	Panel []string
 	// From is the handle of a session whose request and result the agent is given.
 	From string
+	// Schema is a JSON Schema that the answer must fit. The result then has the value.
+	Schema json.RawMessage `json:",omitempty"`
 }
 
 type flow struct {
@@ -32,6 +35,7 @@ type flow struct {
 	// asked is the request as a session's history has it.
 	prompt, asked string
 	panel         *panel.Panel
+	form          *form
 }
 
 // Open checks the request, and writes its prompt.
@@ -47,9 +51,14 @@ func Open(_ context.Context, step *call.Step, request ConsultRequest) (call.Flow
 			return nil, err
 		}
 		f.prompt += "\n\n" + call.Retell(earlier)
-		if err := turn.CheckPrompt(f.prompt); err != nil {
-			return nil, err
-		}
+	}
+	if f.form, err = newForm(request.Schema); err != nil {
+		return nil, err
+	} else if f.form != nil {
+		f.prompt += "\n\n" + f.form.demand()
+	}
+	if err := turn.CheckPrompt(f.prompt); err != nil {
+		return nil, err
 	}
 	f.panel, err = panel.Gather(step, call.ConsultKind, request.Common, request.Panel)
 	return f, err
@@ -66,6 +75,9 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 func (f *flow) Run(ctx context.Context) *result.Result {
 	input := turn.Input{Dir: f.Workspace.Root, Prompt: f.prompt, Readable: f.Readable(f.Workspace.Root)}
 	total := f.panel.Run(ctx, call.ConsultKind, f.asked, func(ctx context.Context, _ int, member *panel.Member) *result.Result {
+		if f.form != nil {
+			return f.form.ask(ctx, member, input)
+		}
 		return member.Step.Converse(ctx, member.Plan, member.Step.OwnThread(""), input).Result
 	})
 	return f.panel.Conclude(ctx, total)
