@@ -7,6 +7,8 @@ import (
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/script"
 	"coagent8/execution/result"
+	"coagent8/internal/contract"
+	"coagent8/storage/config"
 )
 
 // ScriptRequest runs JavaScript that composes the tools.
@@ -28,3 +30,29 @@ func (e *Engine) Script(ctx context.Context, caller Caller, request ScriptReques
 		return script.Open(ctx, step, request, tools)
 	})
 }
+
+// AgentScript is Script for an agent, as far as scripts.mode allows at this moment.
+func (e *Engine) AgentScript(ctx context.Context, caller Caller, request ScriptRequest) *result.Result {
+	settings, err := e.services.LoadConfig()
+	if err != nil {
+		return result.Failure(err)
+	}
+	if !settings.Scripts.On() {
+		return result.Failure(contract.Errorf(contract.PolicyDenied,
+			"Scripts are turned off, so nothing was run. Call the other tools one by one. Only the user may set scripts.mode to %q in %s.",
+			config.ScriptsEnabled, e.services.Paths.File))
+	}
+	forced := settings.Scripts.Mode == config.ScriptsDryRun && !request.DryRun
+	request.DryRun = request.DryRun || forced
+	outcome := e.Script(ctx, caller, request)
+	if forced {
+		outcome.Warn(`The script was only checked, since scripts.mode is "dry-run". The user can run it with ` + "`coagent8 script`.")
+	}
+	return outcome
+}
+
+// Scripts is cheap enough for a server's start. It says what to offer; AgentScript decides what runs.
+func (e *Engine) Scripts() config.Scripts { return config.PeekScripts(e.services.Paths.File) }
+
+// ScriptTypes is a TypeScript declaration of all that a script can use.
+func ScriptTypes() string { return script.Types }

@@ -26,14 +26,18 @@ type exchange struct {
 	cancel context.CancelFunc
 
 	progress  *progress
-	questions chan question
-	answers   chan sdk.InputResponse
+	questions chan *question
 	finished  chan *result.Result
+	// returned is closed once the call has a result. A script may work on, but can ask no more.
+	returned chan struct{}
 }
 
 type question struct {
+	of      *exchange
 	token   string
 	request sdk.InputRequest
+	// answer is this question's alone, so that a late yes approves no other.
+	answer chan sdk.InputResponse
 }
 
 const inputKey = "input"
@@ -50,10 +54,11 @@ func (s *server) handler(t *tool) sdk.ToolHandler {
 		callCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		x := &exchange{
 			server: s, first: request, cancel: cancel, progress: newProgress(),
-			questions: make(chan question), answers: make(chan sdk.InputResponse, 1), finished: make(chan *result.Result, 1),
+			questions: make(chan *question), finished: make(chan *result.Result, 1), returned: make(chan struct{}),
 		}
 		go func() {
 			defer cancel()
+			defer close(x.returned)
 			var outcome *result.Result
 			err := func() (err error) {
 				defer contract.Recover(&err)
@@ -73,9 +78,10 @@ func (s *server) handler(t *tool) sdk.ToolHandler {
 // and only once.
 func (s *server) resume(ctx context.Context, request *sdk.CallToolRequest) *sdk.CallToolResult {
 	if parked, ok := s.parked.LoadAndDelete(request.Params.RequestState); ok {
-		x := parked.(*exchange)
+		asked := parked.(*question)
+		x := asked.of
 		if request.Params.Name == x.first.Params.Name && bytes.Equal(canonical(request.Params.Arguments), canonical(x.first.Params.Arguments)) {
-			x.answers <- request.Params.InputResponses[inputKey]
+			asked.answer <- request.Params.InputResponses[inputKey]
 			return x.attend(ctx, request)
 		}
 		x.cancel()
@@ -131,20 +137,44 @@ var errUnanswered = errors.New("the host did not answer")
 // park asks a modern host. If it does not come back, nobody is left to take the
 // result, so the whole call is cancelled.
 func (x *exchange) park(ctx context.Context, request sdk.InputRequest, patience time.Duration) (sdk.InputResponse, error) {
+	asked := x.newQuestion(request)
+	defer x.server.parked.Delete(asked.token)
+	answer, err := asked.put(ctx, patience)
+	if err != nil {
+		x.cancel()
+	}
+	return answer, err
+}
+
+// parkPart asks for one of a script's calls, which may end while the script goes on. The host
+// then still has the form open, and its token is its only way back to the script's result.
+func (x *exchange) parkPart(ctx context.Context, request sdk.InputRequest, patience time.Duration) (sdk.InputResponse, error) {
+	asked := x.newQuestion(request)
+	go func() {
+		<-x.returned
+		time.AfterFunc(patience, func() { x.server.parked.Delete(asked.token) })
+	}()
+	return asked.put(ctx, patience)
+}
+
+func (x *exchange) newQuestion(request sdk.InputRequest) *question {
+	asked := &question{of: x, token: rand.Text(), request: request, answer: make(chan sdk.InputResponse, 1)}
+	x.server.parked.Store(asked.token, asked)
+	return asked
+}
+
+func (q *question) put(ctx context.Context, patience time.Duration) (sdk.InputResponse, error) {
 	ctx, stop := context.WithTimeout(ctx, patience)
 	defer stop()
-	token := rand.Text()
-	x.server.parked.Store(token, x)
-	defer x.server.parked.Delete(token)
 	select {
-	case x.questions <- question{token, request}:
+	case q.of.questions <- q:
 		select {
-		case answer := <-x.answers:
+		case answer := <-q.answer:
 			return answer, nil
 		case <-ctx.Done():
 		}
+	case <-q.of.returned:
 	case <-ctx.Done():
 	}
-	x.cancel()
 	return nil, errUnanswered
 }

@@ -47,7 +47,11 @@ func (x *exchange) ask(ctx context.Context, question execution.Question) executi
 	// A form that fails is a form without an answer.
 	var filled *sdk.ElicitResult
 	if x.modern() {
-		answer, _ := x.park(ctx, form, models.GrantLife)
+		park := x.park
+		if x.first.Params.Name == scriptName {
+			park = x.parkPart
+		}
+		answer, _ := park(ctx, form, models.GrantLife)
 		filled, _ = answer.(*sdk.ElicitResult)
 	} else {
 		// The request stays open meanwhile, and a host may give up on it in silence.

@@ -42,7 +42,7 @@ type Options struct {
 type server struct {
 	engine  *execution.Engine
 	maxWait *time.Duration
-	// parked maps a single-use token to the *exchange that waits for its answer.
+	// parked maps a single-use token to the *question that waits for its answer.
 	parked sync.Map
 }
 
@@ -54,8 +54,8 @@ func Serve(ctx context.Context, options Options) error {
 		Instructions: instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
 	})
-	protocol.AddReceivingMiddleware(guard)
-	for _, t := range tools() {
+	protocol.AddReceivingMiddleware(guard, s.offerScript)
+	for _, t := range append(tools(), scriptTool()) {
 		protocol.AddTool(t.definition(), s.handler(t))
 	}
 	s.addResources(protocol)

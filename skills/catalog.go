@@ -31,23 +31,23 @@ const (
 //go:embed text/*.md
 var texts embed.FS
 
-// Names lists the skills.
+// Names lists the skills that need no switch.
 func Names() []string {
 	return []string{prefix + "consult", prefix + "review", prefix + "delegate", prefix + "doctor", prefix + "session", prefix + "issue"}
 }
 
-// Select gives the full names of the named skills, or of all if none is named.
+// Select gives the full names of the named skills, or Names if none is named.
 func Select(named []string) ([]string, error) {
 	if len(named) == 0 {
 		return Names(), nil
 	}
-	return pick("skill", named, Names(), fullName)
+	return pick("skill", named, Known(), fullName)
 }
 
 // fullName accepts a skill's name with or without its prefix.
 func fullName(name string) string { return prefix + strings.TrimPrefix(name, prefix) }
 
-// content returns the SKILL.md of one of Names.
+// content returns the SKILL.md of one of Known.
 func content(skill string) string {
 	text, err := texts.ReadFile("text/" + strings.TrimPrefix(skill, prefix) + ".md")
 	if err != nil {

@@ -8,7 +8,10 @@ import (
 
 // wishOf says whether a skill should be Installed, Disabled or Uninstalled. Of
 // clients that share a folder, any one can keep a skill out of it.
-func wishOf(choices map[string]config.Skills, skill string) string {
+func wishOf(choices map[string]config.Skills, offered []string, skill string) string {
+	if !slices.Contains(offered, skill) {
+		return Uninstalled
+	}
 	wish := Installed
 	for _, choice := range choices {
 		if choice.Installed != nil && !lists(choice.Installed, skill) {
@@ -23,15 +26,15 @@ func wishOf(choices map[string]config.Skills, skill string) string {
 
 // choose returns a client's choices after a request. present are the skills that
 // the client has. Names that this version does not know are kept.
-func choose(choice config.Skills, request Request, present []string) config.Skills {
-	named := request.skills()
+func choose(choice config.Skills, request Request, offered, present []string) config.Skills {
+	named := request.skills(offered)
 	switch request.Action {
 	case Disable:
 		choice.Disabled = with(choice.Disabled, named)
 		return choice
 	case Uninstall:
 		if choice.Installed == nil {
-			choice.Installed = Names()
+			choice.Installed = offered
 		}
 		choice.Installed = without(choice.Installed, named)
 	case Install, Enable:
@@ -41,7 +44,7 @@ func choose(choice config.Skills, request Request, present []string) config.Skil
 		case len(request.Skills) == 0:
 		case choice.Installed != nil:
 			choice.Installed = with(choice.Installed, named)
-		case request.Action == Install && len(without(without(Names(), present), named)) > 0:
+		case request.Action == Install && len(without(without(offered, present), named)) > 0:
 			// Naming some of those that are absent makes a selection.
 			choice.Installed = with(present, named)
 		}

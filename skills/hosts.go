@@ -40,7 +40,7 @@ func (m *Manager) found(client string) bool {
 	if _, err := os.Stat(settings); err == nil || proc.LookPath(program, m.env.Get("PATH")) != "" {
 		return true
 	}
-	return slices.ContainsFunc(Names(), func(skill string) bool {
+	return slices.ContainsFunc(Known(), func(skill string) bool {
 		return inspect(folder, skill).State != Missing || inspect(m.shelf(client), skill).State != Missing
 	})
 }

@@ -75,9 +75,9 @@ func (m *Manager) Status(ctx context.Context, clients []string) ([]Entry, error)
 	entries := []Entry{}
 	for _, client := range clients {
 		sharers := m.sharers(client)
-		for _, skill := range Names() {
+		for _, skill := range concerning(offered(settings), m.folder(client), m.shelf(sharers[0])) {
 			shown, shelved := inspect(m.folder(client), skill), inspect(m.shelf(sharers[0]), skill)
-			switch wish := wishOf(settings.SkillChoices(sharers), skill); {
+			switch wish := wishOf(settings.SkillChoices(sharers), offered(settings), skill); {
 			case shown.theirs():
 			case shown.ours() && wish != Installed:
 				shown.State = Unwanted

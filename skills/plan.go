@@ -30,9 +30,9 @@ type Request struct {
 	Clients, Skills []string
 }
 
-func (r Request) skills() []string {
+func (r Request) skills(all []string) []string {
 	if len(r.Skills) == 0 {
-		return Names()
+		return all
 	}
 	return r.Skills
 }
@@ -69,7 +69,7 @@ func (m *Manager) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if request.Clients, err = m.clients(request.Clients); err != nil {
 		return nil, err
 	}
-	if request.Skills, err = pick("skill", request.Skills, Names(), fullName); err != nil {
+	if request.Skills, err = pick("skill", request.Skills, Known(), fullName); err != nil {
 		return nil, err
 	}
 	if err := m.recoverIfInterrupted(ctx); err != nil {
@@ -87,6 +87,9 @@ func (m *Manager) plan(request Request) (*Plan, error) {
 			return nil, err
 		}
 	}
+	if (request.Action == Install || request.Action == Enable) && slices.Contains(request.Skills, Script) && !settings.Scripts.On() {
+		return nil, contract.BadArgument("%s is for a tool that is turned off. First set scripts.mode to %q in %s.", Script, config.ScriptsEnabled, m.paths.File)
+	}
 	plan := &Plan{Clients: request.Clients, Changes: []Change{}, LeftAlone: []Entry{}, request: request}
 	var done []string
 	for _, client := range request.Clients {
@@ -95,27 +98,27 @@ func (m *Manager) plan(request Request) (*Plan, error) {
 		}
 		sharers := m.sharers(client)
 		done = append(done, sharers...)
-		m.planFolder(plan, client, sharers, settings.SkillChoices(sharers))
+		m.planFolder(plan, client, sharers, offered(settings), settings.SkillChoices(sharers))
 	}
 	plan.Digest = hash(fmt.Sprintf("%#v %#v %#v %#v", request, plan.Changes, plan.work, plan.seen))[:16]
 	return plan, nil
 }
 
-func (m *Manager) planFolder(plan *Plan, client string, sharers []string, choices map[string]config.Skills) {
+func (m *Manager) planFolder(plan *Plan, client string, sharers, offered []string, choices map[string]config.Skills) {
 	folder, shelf := m.folder(client), m.shelf(sharers[0])
-	present := slices.DeleteFunc(Names(), func(skill string) bool {
+	present := slices.DeleteFunc(slices.Clone(offered), func(skill string) bool {
 		return inspect(folder, skill).State == Missing && inspect(shelf, skill).State == Missing
 	})
 	for _, sharer := range sharers {
 		before := choices[sharer]
-		choices[sharer] = choose(before, plan.request, present)
+		choices[sharer] = choose(before, plan.request, offered, present)
 		if !before.Equal(choices[sharer]) {
 			plan.work.Choices = append(plan.work.Choices, config.SkillsEdit{Host: sharer, Before: before, After: choices[sharer]})
 			plan.Changes = append(plan.Changes, Change{Client: sharer, Action: "remember", Path: m.paths.File})
 		}
 	}
-	for _, skill := range plan.request.skills() {
-		wish := wishOf(choices, skill)
+	for _, skill := range plan.request.skills(concerning(offered, folder, shelf)) {
+		wish := wishOf(choices, offered, skill)
 		if plan.request.Action == Remove {
 			wish = Uninstalled
 		}

@@ -49,7 +49,7 @@ func (a *app) installing(command *cobra.Command, byDefault string, act setupActi
 	request := new(setup.Request)
 	command.Flags().BoolVar(&request.DryRun, "dry-run", false, "show the changes, and make none")
 	allowAll := command.Flags().Bool("allow-all-tools", false,
-		"let agents call review and delegate, which run commands and write, without asking you; =false undoes it")
+		"let agents call review, delegate and script, which run commands and write, without asking you; =false undoes it")
 	command.PreRun = func(*cobra.Command, []string) {
 		if command.Flags().Changed("allow-all-tools") {
 			request.AllowAll = allowAll

@@ -20,6 +20,7 @@ func (a *app) skillsCommand() *cobra.Command {
 	return group(&cobra.Command{
 		Use: "skills", Short: "Manage the skills that teach your agents to use coagent8",
 		Long: "Manage the skills that teach your agents to use coagent8:\n  " + strings.Join(skills.Names(), ", ") + "\n" +
+			"While scripts.mode is on, there is also " + skills.Script + ".\n" +
 			"Your choices survive setup and repair. A skill that you have edited is left alone.\n" +
 			"VS Code also reads ~/.claude/skills, so it may show a skill that only Claude Code has.",
 		Example: "  coagent8 skills status\n  coagent8 skills disable --clients=codex --skills=delegate",
@@ -61,7 +62,7 @@ func (a *app) onSkills(command *cobra.Command, act skillsAction) *cobra.Command 
 	command.Flags().StringSliceVar(&request.Skills, "skills", nil, "skills by name, with or without coagent8- (default: all)")
 	// Registering fails only for a flag that does not exist.
 	_ = command.RegisterFlagCompletionFunc("clients", cobra.FixedCompletions(skills.Clients(), cobra.ShellCompDirectiveNoFileComp))
-	_ = command.RegisterFlagCompletionFunc("skills", cobra.FixedCompletions(skills.Names(), cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("skills", cobra.FixedCompletions(skills.Known(), cobra.ShellCompDirectiveNoFileComp))
 	a.jsonFlag(command)
 	return command
 }
@@ -79,7 +80,7 @@ func skillsStatus(ctx context.Context, manager *skills.Manager, request skills.R
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(entry skills.Entry) bool { return !slices.Contains(named, entry.Skill) })
+	entries = slices.DeleteFunc(entries, func(entry skills.Entry) bool { return len(request.Skills) > 0 && !slices.Contains(named, entry.Skill) })
 	rows := [][]string{{"CLIENT", "SKILL", "STATE", "PATH"}}
 	var astray []string
 	for _, entry := range entries {

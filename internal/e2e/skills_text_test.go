@@ -41,6 +41,7 @@ type toolProperties struct {
 func TestSkillsNameOnlyWhatExists(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, "codex")
+	configure(w, scriptsOn)
 	exits(t, w.Run("skills", "install", "--clients=codex", "--yes"), 0)
 	schemas := toolSchemas(t, w)
 	published, err := os.ReadFile("../../docs/result.schema.json")
@@ -48,9 +49,9 @@ func TestSkillsNameOnlyWhatExists(t *testing.T) {
 	codes, err := os.ReadFile("../contract/errors.go")
 	must(t, err)
 	resultWords := []string{
-		"CoAgent8:", "Verdict:", "Outcome:", "Check:", "Changed:", "Notice:", "Warning:", "Pending:", "Member:", "Tests:", "Winner:", "Proof:", "[P1] a.go:3", ".coagent8.json",
+		"CoAgent8:", "Verdict:", "Outcome:", "Check:", "Changed:", "Notice:", "Warning:", "Pending:", "Member:", "Tests:", "Winner:", "Proof:", "Call:", "[P1] a.go:3", ".coagent8.json",
 	}
-	for _, name := range skills.Names() {
+	for _, name := range skills.Known() {
 		own := strings.TrimPrefix(name, "coagent8-")
 		text := w.Read(skillFile(w.Home+"/.codex", own))
 		if !regexp.MustCompile(`^---\nname: ` + name + `\ndescription: [^:#\n]{50,1000}\n---\n`).MatchString(text) {

@@ -16,6 +16,7 @@ type Config struct {
 	Checks        Checks    `json:"checks"`
 	Checkouts     Checkouts `json:"checkouts"`
 	Limits        Limits    `json:"limits"`
+	Scripts       Scripts   `json:"scripts"`
 	// Readable are more folders that consultants and reviewers may read.
 	Readable []string `json:"readable"`
 	// IssueURL is where new issues are filed, or "".
@@ -108,5 +109,6 @@ func defaults() *Config {
 		Checks:     Checks{Baseline: true, Fence: true},
 		Checkouts:  Checkouts{Carry: true, MaxGiB: 10},
 		Limits:     Limits{Repeats: 12},
+		Scripts:    Scripts{Mode: ScriptsDisabled},
 	}
 }

@@ -36,6 +36,7 @@ func defaults() *config.Config {
 		Checks:     config.Checks{Baseline: true, Fence: true},
 		Checkouts:  config.Checkouts{Carry: true, MaxGiB: 10},
 		Limits:     config.Limits{Repeats: 12},
+		Scripts:    config.Scripts{Mode: config.ScriptsDisabled},
 	}
 }
 
@@ -75,6 +76,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 		Checks:        config.Checks{Writable: []string{"~/.cache"}, PassEnv: []string{"DATABASE_URL", "AWS_*"}},
 		Checkouts:     config.Checkouts{MaxGiB: 0.5},
 		Limits:        config.Limits{MemoryMiB: 2048, ToolCalls: 300},
+		Scripts:       config.Scripts{Mode: config.ScriptsDryRun},
 		Readable:      []string{"~", "~/src/shared", "/opt/lib", `C:\src`},
 		IssueURL:      "https://example.com/issues/new",
 	}

@@ -61,6 +61,7 @@ func (c *Config) Settings() []Setting {
 	add("limits.memoryMiB", c.Limits.MemoryMiB)
 	add("limits.toolCalls", c.Limits.ToolCalls)
 	add("limits.repeats", c.Limits.Repeats)
+	add("scripts.mode", c.Scripts.Mode)
 	add("readable", c.Readable)
 	add("issueUrl", c.IssueURL)
 	return settings

@@ -42,7 +42,7 @@ func (f *flow) call(ctx context.Context, message box.Message) json.RawMessage {
 		Client: f.Caller.Client, ReadOnly: f.Caller.ReadOnly, Root: func(context.Context) string { return f.Workspace.Dir },
 		Progress: func(line string) { f.Report(p.label + ": " + line) },
 	}
-	if f.Caller.Ask != nil {
+	if f.Caller.Ask != nil && !f.async && !f.Unattended.Load() {
 		caller.Ask = p.ask
 	}
 	outcome := call.Guarded(func() *result.Result {

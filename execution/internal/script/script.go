@@ -57,6 +57,8 @@ type flow struct {
 	program program
 	start   box.Start
 	journal *journal
+	// async says that nobody waits for the script, and so nobody can be asked.
+	async bool
 	// slots has an element for each call that is at work, and asking one while the user has a question.
 	slots, asking chan struct{}
 	open          sync.WaitGroup
@@ -84,7 +86,7 @@ func Open(_ context.Context, step *call.Step, request Request, tools Tools) (cal
 	limits := usualLimits()
 	limits.TimeoutMS, limits.MaxCostUSD = cmp.Or(request.Timeout, Timeout).Milliseconds(), request.MaxCostUSD
 	f := &flow{
-		Step: step, tools: tools, journal: &journal{folder: filepath.Join(kept, "script")},
+		Step: step, tools: tools, async: request.Async, journal: &journal{folder: filepath.Join(kept, "script")},
 		slots: make(chan struct{}, limits.AtOnce), asking: make(chan struct{}, 1),
 	}
 	if f.program, err = f.load(request, limits); err != nil {

@@ -24,6 +24,11 @@ import (
 //go:embed examples/*.js
 var examples embed.FS
 
+// Types declares what a script can use, for editors.
+//
+//go:embed coagent8.d.ts
+var Types string
+
 const maxArgs = 1 << 20
 
 // program is a script and its arguments, as its session keeps them.

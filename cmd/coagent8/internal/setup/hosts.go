@@ -56,7 +56,7 @@ func Clients() []string {
 }
 
 // powerfulTools run commands or write files, so a host asks before each call.
-func powerfulTools() []string { return []string{"review", "delegate"} }
+func powerfulTools() []string { return []string{"review", "delegate", "script"} }
 
 func hostsIn(env security.Env) []host {
 	return []host{
@@ -119,7 +119,7 @@ func agyHost(env security.Env) host {
 		// No rule for a single tool is known to work, so none is added unasked.
 		rules: permissions{
 			file: filepath.Join(own, "settings.json"), powerful: []string{"mcp(" + serverName + "/*)"},
-			alike: []string{"mcp(*)", "mcp(" + serverName + "/review)", "mcp(" + serverName + "/delegate)"},
+			alike: []string{"mcp(*)", "mcp(" + serverName + "/review)", "mcp(" + serverName + "/delegate)", "mcp(" + serverName + "/script)"},
 		},
 	}
 }

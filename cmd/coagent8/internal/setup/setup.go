@@ -29,7 +29,7 @@ type Request struct {
 	Clients []string
 	// DryRun reports the changes and makes none.
 	DryRun bool
-	// AllowAll lifts or restores the hosts' prompts for review and delegate. Nil leaves them as they are.
+	// AllowAll lifts or restores the hosts' prompts for review, delegate and script. Nil leaves them as they are.
 	AllowAll *bool
 }
 
