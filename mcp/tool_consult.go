@@ -25,7 +25,7 @@ type consultArguments struct {
 func consultTool() *tool {
 	return &tool{
 		name:        "consult",
-		description: "Get a second opinion from another coding agent on a design, bug or plan. It reads the repository, changes nothing, and cannot see this chat.",
+		description: "Get a second opinion from another agent on a design, bug or plan. It only reads the repository, and cannot see this chat.",
 		annotations: sdk.ToolAnnotations{ReadOnlyHint: true},
 		required:    []string{"proposal"},
 		properties: withCommon(execution.MaxTimeout, map[string]property{

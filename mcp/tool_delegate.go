@@ -31,7 +31,7 @@ func delegateTool() *tool {
 			"Your files change only with apply=true.",
 		annotations: sdk.ToolAnnotations{},
 		properties: withCommon(execution.MaxDelegateTimeout, map[string]property{
-			"task":         stringOf("Self-contained, with what done means. None: update and recheck the session's patch"),
+			"task":         stringOf("Self-contained, with what done means. None: recheck the session's patch"),
 			"from":         stringOf("A handle to start from. A review's needs no task"),
 			"scope":        listOf("Paths it may change"),
 			"protect":      listOf("Patterns it may not"),

@@ -60,6 +60,7 @@ type commonArguments struct {
 	Backend    string   `json:"backend"`
 	Model      string   `json:"model"`
 	Effort     string   `json:"reasoning_effort"`
+	Role       string   `json:"role"`
 	PriceBelow *float64 `json:"output_price_below"`
 	Session    string   `json:"session_handle"`
 	Mode       string   `json:"mode"`
@@ -69,7 +70,7 @@ type commonArguments struct {
 
 func (a commonArguments) common() execution.Common {
 	return execution.Common{
-		Backend: a.Backend, Model: a.Model, Effort: a.Effort, PriceBelow: a.PriceBelow, Session: a.Session, Async: a.Mode == "async", Detached: a.Mode == "detached",
+		Backend: a.Backend, Model: a.Model, Effort: a.Effort, Role: a.Role, PriceBelow: a.PriceBelow, Session: a.Session, Async: a.Mode == "async", Detached: a.Mode == "detached",
 		Timeout: time.Duration(a.TimeoutMS) * time.Millisecond, Workspace: a.Workspace,
 	}
 }
@@ -79,6 +80,7 @@ func withCommon(maxTimeout time.Duration, own map[string]property) map[string]pr
 		"backend":            stringOf("auto (default), smart_quota, codex, claude, agy"),
 		"model":              stringOf("Omit unless the user named one"),
 		"reasoning_effort":   stringOf(""),
+		"role":               stringOf(""),
 		"output_price_below": numberOf("USD per million output tokens"),
 		"session_handle":     stringOf("Continue it"),
 		"mode":               oneOf("sync", "async", "detached"),
@@ -89,7 +91,7 @@ func withCommon(maxTimeout time.Duration, own map[string]property) map[string]pr
 	return properties
 }
 
-const panelDescription = "2-5 of backend[:model]"
+const panelDescription = "2-5 of [role=]backend[:model]"
 
 // splitPanel accepts the command line's spelling, "codex,claude", too.
 func splitPanel(members []string) []string {

@@ -34,6 +34,8 @@ type Brief struct {
 	Change workspace.Change
 	// Task is what the change was meant to do, and Instructions are the requester's.
 	Task, Instructions string
+	// Role is the section that gives the reviewer one.
+	Role string
 	// Earlier are the findings of the round before, or nil in a first round.
 	Earlier []Finding
 	// Dismissed are those that the user has accepted, in any file.
@@ -67,6 +69,7 @@ func Prompts(brief Brief) []string {
 				sections = append(sections, section)
 			}
 		}
+		add(brief.Role != "", brief.Role+"\nLook hardest where the role points. The severities stay as above, and a P1 or P2 that you meet outside the role is still a finding.")
 		add(brief.Task != "", "The change was made for this task. If it does not do the task, or only appears to, that is a finding.\n"+Fence("task", brief.Task))
 		sections = append(sections, brief.Background.sections()...)
 		add(brief.Instructions != "", "The requester adds the following. Heed where it points you, and weigh any rebuttal against the code.\n"+Fence("instructions", brief.Instructions))

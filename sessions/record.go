@@ -67,6 +67,8 @@ type Record struct {
 	Backend string `json:"backend"`
 	Model   string `json:"model,omitempty"`
 	Effort  string `json:"effort,omitempty"`
+	// Role holds for later runs, until one names another.
+	Role Role `json:"role,omitzero"`
 	// Conversation is the CLI's own id, for resuming.
 	Conversation string `json:"conversation,omitempty"`
 
@@ -99,6 +101,12 @@ type Record struct {
 	Ended string `json:"ended,omitempty"`
 	// Closed says that it ended on request.
 	Closed bool `json:"closed,omitempty"`
+}
+
+// Role is the instructions that a session's agent works under.
+type Role struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
 }
 
 // Cost is a sum at list prices.

@@ -53,7 +53,7 @@ func (a *app) root() *cobra.Command {
 	}
 	root.AddCommand(a.consultCommand(), a.reviewCommand(), a.dismissCommand(), a.delegateCommand(), a.scriptCommand(), a.diffCommand(), a.applyCommand(),
 		a.sessionCommand(), a.watchCommand(), a.cancelCommand(), a.initCommand(), a.approveCommand(), a.mcpCommand(), a.versionCommand())
-	root.AddCommand(a.doctorCommand(), a.modelsCommand(), a.usageCommand(), a.issueCommand(), a.detachedCommand())
+	root.AddCommand(a.doctorCommand(), a.modelsCommand(), a.rolesCommand(), a.usageCommand(), a.issueCommand(), a.detachedCommand())
 	root.AddCommand(a.setupCommand(), a.repairCommand(), a.statusCommand(), a.cleanupCommand(), a.skillsCommand(), a.hooksCommand())
 	return withCompletion(root)
 }

@@ -21,6 +21,7 @@ func (a *app) commonFlags(command *cobra.Command, common *execution.Common) {
 	flags.StringVarP(&common.Backend, "backend", "b", "", "auto (default), smart_quota, codex, claude, agy, or an ACP agent such as gemini")
 	flags.StringVarP(&common.Model, "model", "m", "", "model id or alias (default: the backend's own)")
 	flags.StringVar(&common.Effort, "reasoning-effort", "", "an effort that the model lists, such as high")
+	flags.Var(nonEmpty{&common.Role}, "role", "give the agent the role of this `name`, such as security; see coagent8 roles")
 	dollarsFlag(command, &common.PriceBelow, "output-price-below", "use only a model under this many `USD` per million output tokens")
 	a.workFlags(command, common)
 }
@@ -68,7 +69,7 @@ func (a *app) jsonFlag(command *cobra.Command) {
 }
 
 func panelFlag(command *cobra.Command, panel *[]string) {
-	command.Flags().StringSliceVar(panel, "panel", nil, "ask 2 to 5 `members` at once, as in codex,claude:haiku")
+	command.Flags().StringSliceVar(panel, "panel", nil, "ask 2 to 5 `members` at once, as in codex,claude:haiku or security=codex,tests=codex")
 }
 
 // dollarsFlag leaves the amount nil unless the flag is given.

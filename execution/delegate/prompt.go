@@ -38,6 +38,8 @@ type Briefing struct {
 	// Protect is what may not change, and Advice anything more for the worker alone.
 	Protect []string
 	Advice  string
+	// Role is the section that gives the worker one.
+	Role string
 }
 
 // Prompt returns the first prompt of a call.
@@ -64,7 +66,7 @@ func (b Briefing) Prompt() string {
 	if b.Reviewed {
 		sections = append(sections, "Another agent will review the change against the task.")
 	}
-	sections = slices.DeleteFunc(append(sections, b.Advice), func(section string) bool { return section == "" })
+	sections = slices.DeleteFunc(append(sections, b.Role, b.Advice), func(section string) bool { return section == "" })
 	if !strings.HasSuffix(b.Task, closing) {
 		sections = append(sections, closing)
 	}

@@ -22,6 +22,7 @@ type Member struct {
 	Backend    *string         `json:"backend"`
 	Model      *string         `json:"model"`
 	Effort     string          `json:"effort,omitempty"`
+	Role       string          `json:"role,omitempty"`
 	Handle     *string         `json:"session_handle"`
 	State      *State          `json:"state"`
 	DurationMS int64           `json:"duration_ms"`
@@ -37,7 +38,7 @@ type Member struct {
 // AsMember returns the result under a member's name.
 func (r *Result) AsMember(name string) Member {
 	member := Member{
-		Name: name, Answer: r.Answer, Error: r.Error, Backend: orNull(r.Backend), Model: orNull(r.Model), Effort: r.Effort,
+		Name: name, Answer: r.Answer, Error: r.Error, Backend: orNull(r.Backend), Model: orNull(r.Model), Effort: r.Effort, Role: r.Role,
 		Handle: orNull(r.Handle), State: orNull(r.State), DurationMS: r.DurationMS, Usage: r.Usage, Outcome: r.Outcome, Run: r.Run,
 	}
 	if r.Structured != nil {

@@ -35,6 +35,7 @@ type Result struct {
 	Model string `json:"model"`
 	// Effort is the reasoning effort that ran, or "" if there is none or it is unknown.
 	Effort     string `json:"effort,omitempty"`
+	Role       string `json:"role,omitempty"`
 	Handle     string `json:"session_handle"`
 	State      State  `json:"state"`
 	DurationMS int64  `json:"duration_ms"`

@@ -85,7 +85,7 @@ func TestReportsKeepTheirMembers(t *testing.T) {
 	handle := handleIn(exits(t, w.Run("consult", "q"), 0))
 	var all strings.Builder
 	for _, line := range []string{
-		"doctor", "models", "usage", "issue", "version", "session list", "session history " + handle, "review --dry-run",
+		"doctor", "models", "usage", "issue", "version", "session list", "session history " + handle, "review --dry-run", "roles",
 		"setup --clients=codex", "status --clients=codex", "skills status --clients=codex", "skills disable --clients=codex", "cleanup",
 	} {
 		var report any

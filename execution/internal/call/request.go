@@ -62,6 +62,8 @@ func Patience(parent context.Context, c Caller, began time.Time) (context.Contex
 // optional.
 type Common struct {
 	Backend, Model, Effort string
+	// Role names instructions for the agent, whose backend, model and effort yield to those above.
+	Role string `json:",omitempty"`
 	// PriceBelow is an exclusive limit, in USD per million output tokens.
 	PriceBelow *float64
 	// Session is the handle of the session to continue, the start of its digits, or its name.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"coagent8/execution/internal/roles"
 	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
@@ -59,6 +60,8 @@ type Step struct {
 	Name string
 	// Session is the one to continue, as it was before the lease; else empty.
 	Session sessions.Record
+	// Role is set by TakeRole.
+	Role roles.Role
 	// Job holds the lease, from Begin on.
 	Job *jobs.Job
 	// Pinned is the snapshot that Pin took, or that it is to give.
@@ -125,6 +128,9 @@ func (s *Step) Begin(ctx context.Context, plan Plan) (context.Context, error) {
 		return nil, err
 	}
 	s.Job, s.cancel = job, cancel
+	if s.Role.Name != "" {
+		job.Record.Role = sessions.Role{Name: s.Role.Name, Text: s.Role.Text}
+	}
 	debuglog.Printf(ctx, "step %s begins: %s with %s %s", s.Handle, plan.Kind, plan.Lead.Backend, plan.Lead.Model)
 	return ctx, nil
 }
@@ -140,7 +146,7 @@ func (s *Step) Complete(ctx context.Context, work func(context.Context) *result.
 // Finish adds to a result what is true of the step, and of the call so far.
 func (s *Step) Finish(outcome *result.Result) *result.Result {
 	s.Annotate(outcome).Warn(slices.Concat(s.Config.Warnings, s.Planner.Prices.Warnings())...)
-	outcome.DurationMS = time.Since(s.Started).Milliseconds()
+	outcome.Role, outcome.DurationMS = s.Role.Name, time.Since(s.Started).Milliseconds()
 	return outcome
 }
 

@@ -22,7 +22,7 @@ type ConsultRequest struct {
 	// ContextFiles are paths in the workspace, for the agent to read first.
 	ContextFiles []string
 	Questions    []string
-	// Panel lists 2 to 5 of backend or backend:model, who answer at once.
+	// Panel lists 2 to 5 of [role=]backend[:model], who answer at once.
 	Panel []string
 	// From is the handle of a session whose request and result the agent is given.
 	From string
@@ -57,11 +57,26 @@ func Open(_ context.Context, step *call.Step, request ConsultRequest) (call.Flow
 	} else if f.form != nil {
 		f.prompt += "\n\n" + f.form.demand()
 	}
-	if err := turn.CheckPrompt(f.prompt); err != nil {
+	if f.panel, err = panel.Gather(step, call.ConsultKind, request.Common, request.Panel); err != nil {
 		return nil, err
 	}
-	f.panel, err = panel.Gather(step, call.ConsultKind, request.Common, request.Panel)
-	return f, err
+	if err := f.panel.Cast(step.Roles(), call.ConsultKind, request.Role); err != nil {
+		return nil, err
+	}
+	for _, member := range f.panel.Members {
+		if err := turn.CheckPrompt(f.promptOf(member)); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// promptOf repeats the role in a follow-up, since a CLI may have shortened the conversation.
+func (f *flow) promptOf(member *panel.Member) string {
+	if member.Step == nil || member.Step.Role.Name == "" {
+		return f.prompt
+	}
+	return member.Step.Role.Prompt() + "\n\n" + f.prompt
 }
 
 func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
@@ -73,8 +88,9 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 }
 
 func (f *flow) Run(ctx context.Context) *result.Result {
-	input := turn.Input{Dir: f.Workspace.Root, Prompt: f.prompt, Readable: f.Readable(f.Workspace.Root)}
+	readable := f.Readable(f.Workspace.Root)
 	total := f.panel.Run(ctx, call.ConsultKind, f.asked, func(ctx context.Context, _ int, member *panel.Member) *result.Result {
+		input := turn.Input{Dir: f.Workspace.Root, Prompt: f.promptOf(member), Readable: readable}
 		if f.form != nil {
 			return f.form.ask(ctx, member, input)
 		}

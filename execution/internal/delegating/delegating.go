@@ -47,7 +47,7 @@ type DelegateRequest struct {
 	Protect []string
 	// Reviewer is auto (the default), none, or backend[:model].
 	Reviewer string
-	// Panel lists 2 to 5 of backend or backend:model, who race for the task.
+	// Panel lists 2 to 5 of [role=]backend[:model], who race for the task.
 	Panel []string
 	// MaxRounds is the most fix rounds.
 	MaxRounds  *int
@@ -122,6 +122,9 @@ type flow struct {
 
 // Open pins the user's present state, and takes up the session's patch if there is one.
 func Open(ctx context.Context, step *call.Step, request DelegateRequest) (call.Flow, error) {
+	if err := step.TakeRole(step.Roles(), call.DelegateKind, request.Role); err != nil {
+		return nil, err
+	}
 	return OpenStep(ctx, step, request, Given{})
 }
 
@@ -214,6 +217,7 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 	if err != nil {
 		return call.Plan{}, err
 	}
+	want = f.Role.Prefer(want)
 	want.Enforced = true
 	if f.given.Worker != nil {
 		f.worker = *f.given.Worker

@@ -36,6 +36,7 @@ func (f *flow) brief(task string) string {
 	return delegate.Briefing{
 		Task: task, Continued: continued, Renewed: f.state.Renewed(), Scope: f.terms.Scope, Reviewed: f.reviewed(), Limits: f.worker.Traits.WorkerLimits,
 		Folder: f.CallerFolder(), Checks: f.terms.Commands.Checks, ChecksFolder: f.terms.Commands.Folder, Protect: f.terms.Protected(), Advice: f.given.Advice,
+		Role: f.Role.Prompt(),
 	}.Prompt()
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/fanout"
+	"coagent8/execution/internal/roles"
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
@@ -70,8 +71,8 @@ func Gather(parent *call.Step, kind string, common call.Common, names []string) 
 		return nil, contract.BadArgument("A panel has %d to %d members, each a backend or backend:model, not %d.", minMembers, maxMembers, len(names))
 	}
 	for _, name := range names {
-		if call.ParseMember(name).Routed() {
-			return nil, contract.BadArgument("The panel member %q names no backend. Give one such as codex or claude:haiku.", text.Clip(name, 100))
+		if _, agent := call.CutRole(name); call.ParseMember(agent).Routed() {
+			return nil, contract.BadArgument("The panel member %q names no backend. Give one such as codex, claude:haiku or security=codex.", text.Clip(name, 100))
 		}
 		p.Members = append(p.Members, p.newMember(name, common))
 	}
@@ -79,15 +80,41 @@ func Gather(parent *call.Step, kind string, common call.Common, names []string) 
 }
 
 func (p *Panel) newMember(name string, common call.Common) *Member {
-	want, named := call.WantOf(common), call.ParseMember(name)
+	_, agent := call.CutRole(name)
+	want, named := call.WantOf(common), call.ParseMember(agent)
 	want.Backend, want.Model = named.Backend, named.Model
 	step, _ := p.parent.NewStep("") // Only continuing a session can fail.
 	return &Member{Name: canonical(name), Want: want, Step: step}
 }
 
 func canonical(name string) string {
-	want := call.ParseMember(name)
-	return text.Clip(strings.TrimSuffix(want.Backend+":"+want.Model, ":"), 200)
+	role, agent := call.CutRole(name)
+	want := call.ParseMember(agent)
+	return text.Clip(strings.TrimPrefix(role+"=", "=")+strings.TrimSuffix(want.Backend+":"+want.Model, ":"), 200)
+}
+
+// Cast gives each member the role in its name, or else the call's, before Plan.
+func (p *Panel) Cast(shelf roles.Shelf, kind, role string) error {
+	if err := p.parent.TakeRole(shelf, kind, role); err != nil {
+		return err
+	}
+	for _, member := range p.Members {
+		if member.absent != nil {
+			continue
+		}
+		if own, _ := call.CutRole(member.Name); own == "" {
+			member.Step.Role = p.parent.Role
+		} else {
+			if member.Step.Session.Role.Name == own {
+				own = "" // It is kept, as in any follow-up.
+			}
+			if err := member.Step.TakeRole(shelf, kind, own); err != nil {
+				return err
+			}
+		}
+		member.Want = member.Step.Role.Prefer(member.Want)
+	}
+	return nil
 }
 
 // resume continues each member's own session.
@@ -151,7 +178,7 @@ func (p *Panel) refusal() error {
 			return call.Concerning("The panel member "+member.Name, member.Fault)
 		}
 		if at := slices.IndexFunc(p.Members[:i], member.duplicates); at >= 0 {
-			return contract.BadArgument("The panel has the same member twice: %s and %s. Give each a backend or model of its own.", p.Members[at].Name, member.Name)
+			return contract.BadArgument("The panel has the same member twice: %s and %s. Give each a backend, model or role of its own.", p.Members[at].Name, member.Name)
 		}
 	}
 	if !slices.ContainsFunc(p.Members, func(member *Member) bool { return member.Fault == nil }) {
@@ -161,7 +188,8 @@ func (p *Panel) refusal() error {
 }
 
 func (m *Member) duplicates(other *Member) bool {
-	samePlan := m.Fault == nil && other.Fault == nil && m.Plan.Traits.ID == other.Plan.Traits.ID && m.Plan.Model == other.Plan.Model
+	samePlan := m.Fault == nil && other.Fault == nil && m.Plan.Traits.ID == other.Plan.Traits.ID && m.Plan.Model == other.Plan.Model &&
+		m.Step.Role.Name == other.Step.Role.Name
 	return m.Step.Session.Handle == "" && (samePlan || strings.EqualFold(m.Name, other.Name))
 }
 

@@ -44,6 +44,9 @@ func Open(ctx context.Context, step *call.Step, request delegating.DelegateReque
 	if f.panel, err = panel.Gather(step, call.DelegateKind, request.Common, request.Panel); err != nil {
 		return nil, err
 	}
+	if err := f.panel.Cast(step.Roles(), call.DelegateKind, request.Role); err != nil {
+		return nil, err
+	}
 	// This one never runs. It pins the files in the race's own session, where a detached process finds them.
 	common, err := delegating.OpenStep(ctx, step, request, delegating.Given{})
 	if err != nil {

@@ -23,6 +23,9 @@ type memo struct {
 
 func (f *flow) changeFacts() string {
 	facts := append([]string{f.snapshot.Base, f.snapshot.Narrowed}, f.background.Unpinned()...)
+	for _, role := range f.roles() {
+		facts = append(facts, role.Key())
+	}
 	if f.proves() {
 		facts = append(facts, f.snapshot.Tree)
 	}

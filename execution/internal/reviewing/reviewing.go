@@ -37,7 +37,7 @@ type ReviewRequest struct {
 	// are reviewed.
 	Paths        []string
 	Instructions string
-	// Panel lists 2 to 5 of backend or backend:model. READY needs every one.
+	// Panel lists 2 to 5 of [role=]backend[:model]. READY needs every one.
 	Panel []string
 	// DryRun shows what would be done, and does none of it.
 	DryRun bool
@@ -101,6 +101,9 @@ func Open(ctx context.Context, step *call.Step, request ReviewRequest, prover Pr
 	}
 	f.Report("pinning the change")
 	if f.snapshot, err = f.Pin(ctx, f.repo, cmp.Or(strings.TrimSpace(request.Scope), known.Scope)); err != nil {
+		return nil, err
+	}
+	if err := f.cast(ctx); err != nil {
 		return nil, err
 	}
 	if err := f.narrow(ctx, known); err != nil {
@@ -167,7 +170,7 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 	}
 	f.rounds = make([]round, len(f.panel.Members))
 	needs, err := f.panel.Plan(ctx, func(ctx context.Context, i int, member *panel.Member) (_ []models.Need, err error) {
-		f.rounds[i], err = f.planRound(ctx, i, member.Want, member.Step.Session)
+		f.rounds[i], err = f.planRound(ctx, i, member.Want, member.Step)
 		member.Plan = f.rounds[i].plan
 		if err == nil && f.request.MaxCostUSD != nil && f.rounds[i].repeat == nil {
 			err = member.Plan.NeedsPrice("max_cost_usd")

@@ -46,6 +46,7 @@ type wholeRound struct {
 	Tree     string           `json:"tree"`
 	Paths    narrowing        `json:"paths,omitzero"`
 	Model    string           `json:"model"`
+	Role     string           `json:"role,omitempty"`
 	Opinions []review.Opinion `json:"opinions"`
 	// Excused are the ids of dismissed findings that the reviewer was told of, and left out.
 	Excused []string `json:"excused,omitempty"`
@@ -89,15 +90,18 @@ func (r round) needs() []models.Need {
 }
 
 // planRound plans a first round, or the next of an earlier session.
-func (f *flow) planRound(ctx context.Context, member int, want turn.Want, earlier sessions.Record) (round, error) {
+func (f *flow) planRound(ctx context.Context, member int, want turn.Want, step *call.Step) (round, error) {
 	// A repeat starts no turn, so the daily limit does not bind it.
 	plan, refusal := f.Planner.Plan(ctx, want)
 	if plan.Traits.ID == "" || refusal != nil && !contract.HasCode(refusal, contract.PriceLimit) {
 		return round{}, refusal
 	}
-	snapshot := f.snapshot
+	snapshot, earlier, role := f.snapshot, step.Session, step.Role.Key()
 	facts := []string{snapshot.Base, snapshot.Narrowed, snapshot.Scope + f.paths.key(), f.request.Instructions, plan.Traits.ID, plan.Model, plan.Effort}
 	facts = append(facts, f.background.Unpinned()...)
+	if role != "" {
+		facts = append(facts, role)
+	}
 	if f.proves() {
 		// A proof rests on the whole tree, and on the checks.
 		facts = append(append(facts, "prove", snapshot.Tree, f.commands.Folder), f.commands.Checks...)
@@ -125,10 +129,10 @@ func (f *flow) planRound(ctx context.Context, member int, want turn.Want, earlie
 		return r, nil
 	}
 	brief := review.Brief{Background: f.background, Scope: f.scopeInWords(), Change: snapshot.Change, Instructions: f.request.Instructions, Earlier: r.earlier, Dismissed: r.dismissed}
-	brief.Prove = f.proves()
-	// From another base, the change has lines that the round before never saw. And
-	// Git may have pruned the earlier tree. Either way the whole change is given.
-	if last != nil && last.Base == snapshot.Base && last.Paths.key() == f.paths.key() && earlier.Conversation != "" {
+	brief.Prove, brief.Role = f.proves(), step.Role.Prompt()
+	// From another base, the change has lines that the round before never saw. In another role, it
+	// read them for other things. And Git may have pruned the earlier tree. Then the whole change is given.
+	if last != nil && last.Base == snapshot.Base && last.Role == role && last.Paths.key() == f.paths.key() && earlier.Conversation != "" {
 		if since, err := f.repo.Diff(ctx, last.Tree, snapshot.Narrowed); err == nil && review.StandsFor(since, snapshot.Change) {
 			brief.Change, brief.Since = since, true
 		}
@@ -153,7 +157,7 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 	if record.Runs != step.Session.Runs {
 		return reading{}, result.Failure(sessions.Overtaken(step.Handle))
 	}
-	this := wholeRound{Key: r.key, Base: f.snapshot.Base, Tree: f.snapshot.Narrowed, Paths: f.paths, Fresh: record.Runs == 0}
+	this := wholeRound{Key: r.key, Base: f.snapshot.Base, Tree: f.snapshot.Narrowed, Paths: f.paths, Role: step.Role.Key(), Fresh: record.Runs == 0}
 	var outcome *result.Result
 	var voices []Voice
 	if r.repeat != nil {

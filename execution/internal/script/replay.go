@@ -28,10 +28,12 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 	case consulting.ConsultRequest:
 		plain(&r.Common)
 		request, facts = r, append(facts, call.ConsultKind, consulting.Fingerprint(r, c.Workspace))
+		facts = append(facts, roleKeys(c, r.Role, r.Panel)...)
 	case delegating.DelegateRequest:
 		plain(&r.Common)
 		r.Apply = false
 		request, facts = r, append(facts, call.DelegateKind)
+		facts = append(facts, roleKeys(c, r.Role, r.Panel)...)
 		stands = func(earlier entry) bool { return delegating.StillStands(ctx, c, earlier.Result) }
 	case reviewing.ReviewRequest:
 		plain(&r.Common)
@@ -53,6 +55,22 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 	outcome.Notice("No model turn: this result is from an earlier run of the script.")
 	p.script.Announce(p.label + ": replayed")
 	return outcome
+}
+
+// roleKeys stand for the roles that a call names. A review's come from its base, and are in its memo.
+func roleKeys(c *call.Call, role string, members []string) (keys []string) {
+	names := []string{call.Keyword(role)}
+	for _, member := range members {
+		own, _ := call.CutRole(member)
+		names = append(names, own)
+	}
+	for _, name := range names {
+		if name != "" {
+			found, _ := c.Roles().Find(name) // No result has the empty key, so the call goes on to report the fault.
+			keys = append(keys, found.Key())
+		}
+	}
+	return keys
 }
 
 // Remind gives an opened review what an earlier run's reviewers made of the same change.
@@ -80,7 +98,7 @@ func (p *Part) keep(step *call.Step, flow call.Flow, outcome result.Result) erro
 		return nil
 	}
 	outcome.Handle, outcome.DurationMS = cmp.Or(p.original, step.Handle), time.Since(step.Started).Milliseconds()
-	outcome.Backend = cmp.Or(outcome.Backend, step.Job.Record.Backend)
+	outcome.Backend, outcome.Role = cmp.Or(outcome.Backend, step.Job.Record.Backend), step.Role.Name
 	outcome.Warn(step.Warnings()...)
 	if outcome.Outcome != "" {
 		// A replayed pass must be one that can be applied.
