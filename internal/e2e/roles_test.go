@@ -41,9 +41,10 @@ func TestRoleInAConsult(t *testing.T) {
 		equal(t, "turns as "+role, turns, 2)
 	}
 
-	exits(t, w.Run("consult", "--role", "tests", "--panel", "tests=codex,codex", "q"), 2, "same member twice")
-	exits(t, w.Run("consult", "--role", "../own", "q"), 2, "architect, own, performance, security, skeptic")
-	w.Write(ownRole, roleFile("backend: codex\nmodel: gpt-dear\n", "You may use any model."))
+	exits(t, w.Run("consult", "--json", "--role", "tests", "--panel", "tests=codex,codex", "q"), 2, "same member twice")
+	exits(t, w.Run("consult", "--json", "--role", "../own", "q"), 2, "architect, own, performance, security, skeptic")
+	w.SetPrices(map[string]float64{"gpt-6.3-astra": 10, "gpt-5.5": 500})
+	w.Write(ownRole, roleFile("backend: codex\nmodel: gpt-5.5\n", "You may use any model."))
 	exits(t, w.Run("consult", "--role", "own", "q"), 3, "POLICY_DENIED")
 	w.Write(".coagent8/roles/bad.md", roleFile("modle: x\n", "Words."))
 	exits(t, w.Run("roles"), 0, "repository", "built-in", ".coagent8/roles/bad.md:3")
@@ -69,7 +70,7 @@ func TestAChangeCannotWriteItsReviewersRole(t *testing.T) {
 	exits(t, w.Run("review", "--session", handle, "--role", "security"), 0)
 	contains(t, roleGiven(), "a security engineer")
 	contains(t, lastTurn(w).Prompt, "<diff-")
-	exits(t, w.Run("review", "--role", "added"), 2, "from its base revision")
+	exits(t, w.Run("review", "--json", "--role", "added"), 2, "from its base revision")
 
 	for _, words := range []string{"First words.", "Other words."} {
 		w.Write(w.Data+"/roles/mine.md", roleFile("", words))
@@ -117,9 +118,9 @@ func TestRoleLinksStayInTheRepository(t *testing.T) {
 	w.Git("add", "-A")
 	w.Git("commit", "-m", "Add roles")
 	w.Write("app.txt", "limit = 12\n")
-	script(w, nil)
+	say(w, reply{Text: `{"coverage":"COMPLETE","verdict":"READY","summary":"Sound.","findings":[]}`})
 	for _, call := range [][]string{{"consult", "q"}, {"review"}} {
-		exits(t, w.Run(append(call, "--role", "out")...), 2, "is not followed")
+		exits(t, w.Run(append(call, "--json", "--role", "out")...), 2, "is not followed")
 		exits(t, w.Run(append(call, "--role", "inside")...), 0)
 		contains(t, lastTurn(w).Prompt, "Shared words.")
 	}
