@@ -43,17 +43,29 @@ func (r *run) locateProgram() program {
 		return program{path: r.copyPath(), source: r.Executable}
 	}
 	// A package manager's link on PATH outlives the version that it points to.
-	if link := proc.LookPath(serverName, r.Env.Get("PATH")); sameFile(link, r.Executable) && !inTemporaryFolder(link) {
+	if link := proc.LookPath(serverName, r.Env.Get("PATH")); sameFile(link, r.Executable) && !isTemporary(link) {
 		return program{path: link}
 	}
 	return program{path: r.Executable}
 }
 
-// isTemporary knows the two places from which `go run` starts a program: its
-// work folder and its cache.
-func isTemporary(path string) bool {
-	built := regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+$`)
-	return built.MatchString(filepath.ToSlash(path)) || inTemporaryFolder(path)
+// isTemporary reports whether a binary lies where its owner may soon delete it.
+func isTemporary(path string) bool { return isManaged(path) || inTemporaryFolder(path) }
+
+// isManaged knows the folders that go with a cache, a project or one version of a package.
+func isManaged(path string) bool {
+	slashed := filepath.ToSlash(path)
+	if outside, inside, found := strings.Cut(slashed, "/node_modules/"); found {
+		// Only npm's global folder keeps a binary's path through an upgrade. It has no
+		// package.json, and nests each package's dependencies in it.
+		return !strings.HasPrefix(inside, serverName+"/node_modules/") || exists(filepath.Join(outside, "package.json"))
+	}
+	places := regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+$` + // go run's work folder and cache
+		`|/\.bun/install/cache/` +
+		`|/extensions/[^/]+\.` + serverName + `-\d[^/]*/`) // an editor's extension
+	folder := filepath.Dir(path)
+	bundled := filepath.Base(folder) == "server" && exists(filepath.Join(filepath.Dir(folder), "manifest.json")) // MCPB
+	return bundled || places.MatchString(slashed)
 }
 
 func inTemporaryFolder(path string) bool {
