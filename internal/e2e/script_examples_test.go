@@ -42,6 +42,22 @@ func TestExampleKeepsTheTasksThatPass(t *testing.T) {
 	equal(t, "notes.txt", w.Read("notes.txt"), "note\n")
 }
 
+func TestExampleReviewsEachPackageInItsRole(t *testing.T) {
+	t.Parallel()
+	w := changedWorld(t)
+	w.Write("store/disk.txt", "new\n")
+	w.Write(w.Data+"/roles/counter.md", "---\ndescription: Counts.\n---\nCount every limit.\n")
+	w.Model.Script(func(r request) reply {
+		if strings.Contains(r.Transcript, "Count every limit.") {
+			return reply{Text: blockedBy(findingAt(1, "It is too high."))}
+		}
+		return reply{Text: readyAnswer}
+	})
+	exits(t, w.Run("script", "review-packages", "--arg", "roles=app.txt=counter, store=security,store=nobody"), 0,
+		"app.txt (counter): BLOCKED", "app.txt:1 It is too high.", "store (security): READY", "store (nobody): not reviewed")
+	modelCalls(t, w, 2)
+}
+
 func TestScriptToolGivesData(t *testing.T) {
 	t.Parallel()
 	w := scriptingWorld(t)

@@ -8,6 +8,8 @@ declare namespace coagent8 {
     reasoning_effort?: string;
     /** USD per million output tokens. */
     output_price_below?: number;
+    /** One that `coagent8 roles` lists. */
+    role?: string;
     /** 2 to 5 of [ROLE=]backend[:model]. */
     panel?: string[];
     /** The session to continue. */
