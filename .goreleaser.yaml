@@ -1,6 +1,7 @@
-# Release archives. `.ci/release` builds them into dist/ and tries them out. Nothing is published.
+# Release archives. `.ci/packages` builds them, and every other package from their binaries. Nothing is published.
 version: 2
 project_name: coagent8
+dist: .cache/archives
 
 before:
   hooks:
@@ -27,11 +28,12 @@ archives:
       - src: .cache/notices/NOTICES.txt
         strip_parent: true
 
+# .ci/packages makes one list for all packages.
 checksum:
-  name_template: checksums.txt
+  disable: true
 
 snapshot:
-  version_template: "{{ .Version }}-snapshot.{{ .ShortCommit }}"
+  version_template: "{{ .Env.RELEASE_VERSION }}"
 
 changelog:
   disable: true
