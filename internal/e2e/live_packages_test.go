@@ -33,7 +33,6 @@ func (p packaged) file(name, extension string) string {
 }
 
 func TestLivePackages(t *testing.T) {
-	t.Parallel()
 	out, notices := t.TempDir(), filepath.Join(t.TempDir(), "notices")
 	must(t, os.WriteFile(notices, []byte("The notices."), 0o600))
 	// npm must pass over the package of another system, whose content does not matter.
