@@ -34,7 +34,7 @@ jobs:
           git diff --exit-code
       - run: .ci/release "$GITHUB_REF_NAME" "$GITHUB_REPOSITORY"
       - run: .ci/validators
-      - run: .ci/live ./internal/e2e -run '^TestLive(Packages|Plugin)'
+      - run: .ci/live ./internal/e2e -run '^TestLive.*(Packages|Plugin)'
       - run: .ci/vscode
       - uses: actions/upload-artifact@v4
         with:
