@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"coagent8/execution/result"
@@ -109,8 +108,11 @@ func (m *Manager) adopt(page []Summary, records map[string]sessions.Record) {
 		}
 	}
 	for _, record := range records {
-		for _, member := range slices.Concat(record.Members, record.Provers) {
+		for _, member := range record.Members {
 			places[member.Handle] = place{record.Handle, member.Name}
+		}
+		for _, prover := range record.Provers {
+			places[prover.Handle] = place{record.Handle, "prover " + prover.Name}
 		}
 	}
 	for i, s := range page {

@@ -80,6 +80,7 @@ func TestAReproducedSuspicionBlocksAndItsPatchApplies(t *testing.T) {
 	equal(t, "the prover", workerTurns(w)[0].CLI, "codex")
 	turns := len(w.Model.Requests())
 	exits(t, proveWith(w, "--json"), 1, `"patch": "`+patchIn(output), "No model turn")
+	exits(t, w.Run("review", "--session", handleIn(output)), 1, "(reproduced)", "apply it with `coagent8 apply "+patchIn(output))
 	modelCalls(t, w, turns)
 	exits(t, w.Run("apply", patchIn(output)), 0)
 	equal(t, "the fix", w.Read("app.txt"), "limit = 10\n")

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"time"
@@ -48,3 +49,8 @@ func List(items []string, limit int) string {
 
 // Seconds gives a duration as "4.1s".
 func Seconds(d time.Duration) string { return fmt.Sprintf("%.1fs", d.Seconds()) }
+
+// Digest is 32 hex digits that are equal only for equal lists. Stored keys rest on it, so it must not change.
+func Digest(facts ...string) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))
+}

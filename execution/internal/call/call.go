@@ -9,6 +9,7 @@ package call
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -77,12 +78,23 @@ const (
 	MaxTeardown = 3 * time.Second
 )
 
+// CheckCost refuses a limit that is no amount. Nil is no limit.
+func CheckCost(limit *float64) error {
+	if limit != nil && (!(*limit > 0) || math.IsInf(*limit, 0)) {
+		return contract.BadArgument("The limit on cost must be a number of USD above 0.")
+	}
+	return nil
+}
+
 // Open starts the call's one clock, and finds its workspace and configuration. The
 // context ends Grace before the timeout, which leaves that long for teardown.
 func (c *Call) Open(parent context.Context, common Common, limits Limits) (context.Context, error) {
 	timeout := cmp.Or(common.Timeout, limits.Usual)
 	if timeout < MinTimeout || timeout > limits.Most {
 		return nil, contract.BadArgument("The timeout must be from %s to %s, not %s.", MinTimeout, limits.Most, timeout)
+	}
+	if err := CheckCost(limits.MaxCostUSD); err != nil {
+		return nil, err
 	}
 	grace := min(MaxTeardown, timeout/5)
 	ctx, stop := context.WithDeadlineCause(parent, c.Started.Add(timeout-grace), contract.Errorf(contract.Timeout,

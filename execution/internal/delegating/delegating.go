@@ -6,7 +6,6 @@ package delegating
 import (
 	"cmp"
 	"context"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -78,10 +77,8 @@ func Check(r DelegateRequest) error {
 		return contract.Errorf(contract.InputLimit, "The task is over the limit of %d KiB. Name files instead of pasting them.", patch.MaxTasks>>10)
 	case r.MaxRounds != nil && (*r.MaxRounds < 0 || *r.MaxRounds > MaxRounds):
 		return contract.BadArgument("The most fix rounds must be from 0 to %d.", MaxRounds)
-	case r.MaxCostUSD != nil && (!(*r.MaxCostUSD > 0) || math.IsInf(*r.MaxCostUSD, 0)):
-		return contract.BadArgument("The limit on cost must be a number of USD above 0.")
 	}
-	return nil
+	return call.CheckCost(r.MaxCostUSD)
 }
 
 // flow is one call's share of a delegated task. It is also the loop's Steps.

@@ -1,10 +1,10 @@
 package reviewing
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"slices"
+
+	"coagent8/internal/text"
 )
 
 // Repeatable is a review that a script can have go by its reviewers' earlier words. The checks run again.
@@ -29,7 +29,7 @@ func (f *flow) changeFacts() string {
 	if f.proves() {
 		facts = append(facts, f.snapshot.Tree)
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))
+	return text.Digest(facts...)
 }
 
 func (f *flow) Memo() json.RawMessage {

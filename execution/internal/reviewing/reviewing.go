@@ -6,7 +6,6 @@ package reviewing
 import (
 	"cmp"
 	"context"
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -80,9 +79,6 @@ type flow struct {
 
 // Open pins the change.
 func Open(ctx context.Context, step *call.Step, request ReviewRequest, prover Prover) (call.Flow, error) {
-	if limit := request.MaxCostUSD; limit != nil && (!(*limit > 0) || math.IsInf(*limit, 0)) {
-		return nil, contract.BadArgument("The limit on cost must be a number of USD above 0.")
-	}
 	if request.Instructions = strings.TrimSpace(request.Instructions); len(request.Instructions) > maxInstructions {
 		return nil, contract.Errorf(contract.InputLimit, "The instructions are over the limit of %d KiB. Name files instead of pasting them.", maxInstructions>>10)
 	}

@@ -3,9 +3,7 @@ package reviewing
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"coagent8/execution/internal/call"
@@ -13,6 +11,7 @@ import (
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
+	"coagent8/internal/text"
 	"coagent8/models"
 	"coagent8/review"
 	"coagent8/sessions"
@@ -102,11 +101,12 @@ func (f *flow) planRound(ctx context.Context, member int, want turn.Want, step *
 	if role != "" {
 		facts = append(facts, role)
 	}
+	// A proof rests on the whole tree, and on the checks.
+	proved := text.Digest(slices.Concat(facts, []string{"prove", snapshot.Tree, f.commands.Folder}, f.commands.Checks)...)
+	r := round{plan: plan, key: text.Digest(facts...)}
 	if f.proves() {
-		// A proof rests on the whole tree, and on the checks.
-		facts = append(append(facts, "prove", snapshot.Tree, f.commands.Folder), f.commands.Checks...)
+		r.key = proved
 	}
-	r := round{plan: plan, key: fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))}
 
 	known := memoryOf(earlier)
 	last := known.Whole
@@ -124,7 +124,8 @@ func (f *flow) planRound(ctx context.Context, member int, want turn.Want, step *
 	if last != nil && last.undone(r.dismissed) {
 		last = nil
 	}
-	if last != nil && last.Key == r.key {
+	// Leaving out prove is no reason to ask again, and so to lose what was reproduced.
+	if last != nil && (last.Key == r.key || last.Key == proved) {
 		r.repeat = last
 		return r, nil
 	}

@@ -43,6 +43,7 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 		}
 	}
 	outcome.Decide(evidence)
+	offerPatch(outcome)
 	outcome.FollowUp = f.progress(evidence.Opinions)
 	if len(f.commands.Checks) == 0 {
 		f.SuggestInit(outcome)
@@ -105,4 +106,16 @@ func (f *flow) opinionsOf(readings []reading) (all []review.Opinion) {
 		}
 	}
 	return all
+}
+
+// offerPatch says what the handle in a Proof: line is good for.
+func offerPatch(outcome *result.Result) {
+	for _, finding := range review.Unfold(outcome.Findings) {
+		if patch := finding.Proof.Patch; patch != "" && finding.Blocks() {
+			outcome.Notice("Each patch= has a test and a fix. %s", contract.Either(
+				"Read one with `session` and action=diff, and apply it by calling delegate with apply=true and that handle.",
+				"Read one with `coagent8 diff %s`, and apply it with `coagent8 apply %[1]s`.", patch))
+			return
+		}
+	}
 }

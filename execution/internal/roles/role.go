@@ -4,7 +4,6 @@ package roles
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,7 +69,7 @@ func (r Role) Key() string {
 	if r.Name == "" {
 		return ""
 	}
-	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{r.Name, r.Text, r.Backend, r.Model, r.Effort})))
+	return text.Digest(r.Name, r.Text, r.Backend, r.Model, r.Effort)
 }
 
 func (r Role) fault(line int, format string, args ...any) error {

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -32,10 +31,6 @@ type entry struct {
 	Result *result.Result `json:"result"`
 	// Memo is what its flow needs to go by it again.
 	Memo json.RawMessage `json:"memo,omitempty"`
-}
-
-func keyOf(facts ...string) string {
-	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))
 }
 
 // program is empty for a new session.

@@ -13,6 +13,7 @@ import (
 	"coagent8/execution/internal/reviewing"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/internal/text"
 )
 
 // Replay returns what an earlier run got for the same consult or delegation, or nil. It comes
@@ -40,7 +41,7 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 		request, facts, stands = r, append(facts, call.ReviewKind), nil
 	}
 	asked, _ := json.Marshal(request) // Our own types always encode.
-	if p.key = keyOf(append(facts, string(asked))...); stands == nil {
+	if p.key = text.Digest(append(facts, string(asked))...); stands == nil {
 		return nil
 	}
 	earlier, found := p.script.journal.take(p.key, stands)

@@ -9,7 +9,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -70,11 +69,9 @@ type flow struct {
 
 // Open settles the source and the arguments.
 func Open(_ context.Context, step *call.Step, request Request, tools Tools) (call.Flow, error) {
-	switch limit := request.MaxCostUSD; {
+	switch {
 	case tools == nil:
 		return nil, contract.BadArgument("This program runs no scripts.")
-	case limit != nil && (!(*limit > 0) || math.IsInf(*limit, 0)):
-		return nil, contract.BadArgument("The limit on cost must be a number of USD above 0.")
 	case step.Session.Handle != "" && step.Session.Kind != call.ScriptKind:
 		return nil, contract.Errorf(contract.SessionInvalid, "The session %s is no script. Continue it with %s, or leave out the handle.", step.Handle, step.Session.Kind)
 	}

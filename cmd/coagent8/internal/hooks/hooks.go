@@ -3,7 +3,6 @@ package hooks
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -83,7 +82,7 @@ func (r *Repo) state(names ...string) string {
 }
 
 func key(facts ...string) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", facts)))
+	return text.Digest(facts...)[:16]
 }
 
 // WithoutGit drops what Git sets for a hook, which holds only for that one command.
