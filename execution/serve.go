@@ -113,7 +113,7 @@ func approved(ctx context.Context, step *call.Step, open opener, part *script.Pa
 	if err != nil {
 		return nil, call.Plan{}, err
 	}
-	part.Remind(flow)
+	part.Remind(step, flow)
 	plan, err := step.Approve(ctx, flow)
 	return flow, plan, err
 }

@@ -2,7 +2,10 @@
 
 package e2e
 
-import "testing"
+import (
+	"os"
+	"testing"
+)
 
 func TestScriptReplaysReviewsAndDelegations(t *testing.T) {
 	t.Parallel()
@@ -27,11 +30,13 @@ func TestScriptReplaysReviewsAndDelegations(t *testing.T) {
 	again("BLOCKED,PASS,passed,true,true,true", "--arg", "check="+countedCheck, "--arg", "apply=yes")
 	equal(t, "notes.txt", w.Read("notes.txt"), "note\n")
 	again("BLOCKED,PASS,passed,true,true,true")
+	must(t, os.Remove(w.Repo+"/notes.txt"))
+	again("BLOCKED,PASS,passed,false,true,true", "--arg", "check="+countedCheck)
 	modelCalls(t, w, turns)
 
 	w.Write("app.txt", "limit = 12\n")
 	script(w, []string{"echo more > more.txt"}, blockedBy(findingAt(1, "It is higher still.")))
-	again("BLOCKED,PASS,passed,true,false,false")
+	again("BLOCKED,PASS,passed,false,false,false")
 }
 
 func TestScriptRepeatsADelegationWhoseFilesChanged(t *testing.T) {
@@ -43,4 +48,18 @@ func TestScriptRepeatsADelegationWhoseFilesChanged(t *testing.T) {
 	w.Write("app.txt", "limit = 2\n")
 	equal(t, "replayed", runsScript(t, w, 0, source, "--session", handle).Answer, "false")
 	equal(t, "replayed", runsScript(t, w, 0, source, "--session", handle).Answer, "true")
+}
+
+func TestAReplayedReviewsHandleHasItsNewChecks(t *testing.T) {
+	t.Parallel()
+	w := changedWorld(t)
+	const check = `test ! -e "$HOME/broken"`
+	configure(w, args{"allowedChecks": []string{check}}.String())
+	const source = `const {session_handle} = await tools.review({mode: "async", checks: [context.args.check]});
+		return (await tools.session({action: "result", session_handle})).verdict`
+	first := runsScript(t, w, 0, source, "--arg", "check="+check)
+	w.Write(w.Home+"/broken", "")
+	must(t, os.Mkdir(w.Repo+"/sub", 0o755))
+	equal(t, "verdicts", first.Answer+" "+runsScript(t, w, 0, source, "--session", first.Handle, "-C", "sub").Answer, "READY BLOCKED")
+	modelCalls(t, w, 1)
 }

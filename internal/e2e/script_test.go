@@ -204,3 +204,14 @@ func TestKilledScriptNeverPaysTwice(t *testing.T) {
 		}
 	})
 }
+
+func TestScriptAsksAPanelAgainIfAMemberFailed(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex", "claude")
+	w.Model.Script(func(r request) reply {
+		return reply{Text: "Fine.", Status: map[string]int{"claude": 500}[r.CLI]}
+	})
+	const source = `return (await tools.consult({proposal: "q", panel: ["codex", "claude"]})).members.filter(m => m.error).length`
+	first := runsScript(t, w, 0, source)
+	equal(t, "failed members", first.Answer+runsScript(t, echoing(w), 0, source, "--session", first.Handle).Answer, "10")
+}

@@ -82,6 +82,9 @@ func (f *flow) promptOf(member *panel.Member) string {
 func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 	needs, err := f.panel.Plan(ctx, func(ctx context.Context, _ int, member *panel.Member) (_ []models.Need, err error) {
 		member.Plan, err = f.Planner.Plan(ctx, member.Want)
+		if err == nil && f.Meter != nil {
+			err = member.Plan.NeedsPrice("max_cost_usd")
+		}
 		return member.Plan.Needs, err
 	})
 	return call.Plan{Needs: needs, Kind: call.ConsultKind, Request: f.asked, Lead: f.panel.Lead()}, err

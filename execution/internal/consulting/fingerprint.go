@@ -1,6 +1,7 @@
 package consulting
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -13,7 +14,7 @@ import (
 const maxHashed = 16 << 20
 
 // Fingerprint is equal while a request's context files, and those in its folders, are the same.
-func Fingerprint(request ConsultRequest, where workspace.Workspace) string {
+func Fingerprint(ctx context.Context, request ConsultRequest, where workspace.Workspace) string {
 	sum := sha256.New()
 	for _, given := range request.ContextFiles {
 		found, _, ok := locate(given, where)
@@ -23,6 +24,8 @@ func Fingerprint(request ConsultRequest, where workspace.Workspace) string {
 		}
 		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 			switch {
+			case ctx.Err() != nil:
+				return ctx.Err()
 			case err != nil:
 			case entry.IsDir() && path != top && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || entry.Name() == "__pycache__"):
 				return fs.SkipDir // What tools write there is not what was asked about.

@@ -229,7 +229,7 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 		plans = append(plans, f.reviewer)
 	}
 	for _, plan := range plans {
-		if f.request.MaxCostUSD != nil {
+		if f.Meter != nil {
 			err = cmp.Or(err, plan.NeedsPrice("max_cost_usd"))
 		}
 	}

@@ -24,6 +24,19 @@ func StillStands(ctx context.Context, c *call.Call, earlier *result.Result) bool
 	if err != nil {
 		return false
 	}
+	if state.IsApplied() {
+		// The user may have taken the patch out again, and it then waits as before.
+		if editPatch(ctx, step, true, func(repo call.Repo, stored *patch.State) error {
+			undone, err := isUndone(ctx, repo, *stored)
+			if undone {
+				stored.Undone()
+			}
+			state = *stored
+			return err
+		}) != nil {
+			return false
+		}
+	}
 	if state.EverApplied() {
 		return true
 	}

@@ -60,7 +60,7 @@ func (f *flow) planProvers(ctx context.Context) (needs []models.Need, err error)
 			continue
 		}
 		r.prover, err = f.Planner.Plan(ctx, turn.Want{Enforced: true, Avoid: r.plan.Traits.ID, PriceBelow: f.request.PriceBelow})
-		if err == nil && f.request.MaxCostUSD != nil {
+		if err == nil && f.Meter != nil {
 			err = r.prover.NeedsPrice("max_cost_usd")
 		}
 		if err != nil {

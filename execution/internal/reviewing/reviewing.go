@@ -168,7 +168,7 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 	needs, err := f.panel.Plan(ctx, func(ctx context.Context, i int, member *panel.Member) (_ []models.Need, err error) {
 		f.rounds[i], err = f.planRound(ctx, i, member.Want, member.Step)
 		member.Plan = f.rounds[i].plan
-		if err == nil && f.request.MaxCostUSD != nil && f.rounds[i].repeat == nil {
+		if err == nil && f.Meter != nil && f.rounds[i].repeat == nil {
 			err = member.Plan.NeedsPrice("max_cost_usd")
 		}
 		return f.rounds[i].needs(), err

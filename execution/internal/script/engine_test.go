@@ -102,6 +102,7 @@ func TestEachFaultHasItsKindLineAndWords(t *testing.T) {
 		"const a = []; for (;;) a.push({n: {}})":                                  {Kind: box.Memory, Text: "memory"},
 		"\nconst f = () => f() + 1; f()":                                          {Kind: box.Recursion, Line: 2, Text: "nested"},
 		`JSON.parse("[".repeat(1e6))`:                                             {Kind: box.Recursion, Text: "nested"},
+		"for (;;) tools.consult({hang: 1})":                                       {Kind: box.Calls, Line: 1, Text: "more than 64"},
 		"await new Promise(() => {})":                                             {Kind: box.Stuck, Text: "nothing can settle"},
 		"const a = {}; a.a = a; return a":                                         {Kind: box.Result, Text: "circular"},
 		`return "x".repeat(1e6)`:                                                  {Kind: box.Result, Text: "1000000 bytes"},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/script/box"
@@ -24,8 +25,9 @@ type Part struct {
 	// working counts the call's work, which under the mode async outlasts its result.
 	working sync.WaitGroup
 	slotted bool
-	// key names what was asked, and original is the session that a replayed review first had.
-	key, original string
+	// key names what was asked. repeats says that the call is a review which goes by an earlier one.
+	key     string
+	repeats bool
 }
 
 type partKey struct{}
@@ -39,23 +41,26 @@ func PartOf(request context.Context) *Part {
 func (f *flow) call(ctx context.Context, message box.Message) json.RawMessage {
 	p := &Part{script: f, label: fmt.Sprintf("%s %d", message.Tool, message.ID), listed: &result.ScriptCall{Number: message.ID, Tool: message.Tool, Line: message.Line}}
 	caller := call.Caller{
-		Client: f.Caller.Client, ReadOnly: f.Caller.ReadOnly, Root: func(context.Context) string { return f.Workspace.Dir },
+		Client: f.Caller.Client, ReadOnly: f.Caller.ReadOnly, Root: func(context.Context) string { return f.program.Dir },
 		Progress: func(line string) { f.Report(p.label + ": " + line) },
 	}
 	if f.Caller.Ask != nil && !f.async && !f.Unattended.Load() {
 		caller.Ask = p.ask
 	}
 	outcome := call.Guarded(func() *result.Result {
+		// session and cancel take no place, or they would wait for the very work that they are about.
+		if message.Tool == "doctor" {
+			if err := p.enter(ctx); err != nil {
+				return result.Failure(err)
+			}
+		}
 		return f.tools(context.WithValue(ctx, partKey{}, p), caller, message.Tool, json.RawMessage(message.Text))
 	})
 	f.open.Go(func() {
 		p.working.Wait()
 		p.leave()
 	})
-	if outcome.Pending = nil; p.original != "" && outcome.Error == nil {
-		// Later calls may have that handle among their arguments.
-		outcome.Handle, outcome.Replayed = p.original, true
-	}
+	outcome.Pending, outcome.Replayed = nil, outcome.Replayed || p.repeats
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if outcome.State != result.Running || p.listed.Handle == "" {
@@ -68,7 +73,7 @@ func (f *flow) call(ctx context.Context, message box.Message) json.RawMessage {
 
 // note needs script.mu.
 func (p *Part) note(outcome *result.Result) {
-	p.listed.Replayed, p.listed.Says, p.listed.Error = outcome.Replayed, cmp.Or(outcome.Verdict, string(outcome.Outcome)), ""
+	p.listed.Replayed, p.listed.Says, p.listed.Error = outcome.Replayed || p.repeats, cmp.Or(outcome.Verdict, string(outcome.Outcome)), ""
 	if p.key != "" {
 		p.listed.Handle = cmp.Or(outcome.Handle, p.listed.Handle)
 	}
@@ -88,7 +93,9 @@ func (p *Part) Join(ctx context.Context, c *call.Call, common call.Common) error
 	p.working.Add(1)
 	c.OnEnd(p.working.Done)
 	c.Parent, c.Budget = p.script.Handle, p.script.Meter
-	return p.enter(ctx)
+	err := p.enter(ctx)
+	c.Started = time.Now() // Its own timeout is for its work, not for its turn in the queue.
+	return err
 }
 
 func (p *Part) enter(ctx context.Context) error {

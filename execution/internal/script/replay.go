@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
+	"strings"
 	"time"
 
 	"coagent8/execution/delegate"
@@ -11,6 +13,7 @@ import (
 	"coagent8/execution/internal/consulting"
 	"coagent8/execution/internal/delegating"
 	"coagent8/execution/internal/reviewing"
+	"coagent8/execution/jobs"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
 	"coagent8/internal/text"
@@ -24,15 +27,19 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 	}
 	facts, stands := []string{c.Workspace.Dir}, func(entry) bool { return true }
 	// How long a call may take, how it is awaited and whether it then applies do not change its work.
-	plain := func(common *call.Common) { common.Timeout, common.Async, common.Workspace = 0, false, "" }
+	plain := func(common *call.Common) {
+		common.Timeout, common.Async, common.Workspace = 0, false, ""
+		common.Session = resolved(c, common.Session)
+	}
 	switch r := request.(type) {
 	case consulting.ConsultRequest:
 		plain(&r.Common)
-		request, facts = r, append(facts, call.ConsultKind, consulting.Fingerprint(r, c.Workspace))
+		r.From = resolved(c, r.From)
+		request, facts = r, append(facts, call.ConsultKind, consulting.Fingerprint(ctx, r, c.Workspace))
 		facts = append(facts, roleKeys(c, r.Role, r.Panel)...)
 	case delegating.DelegateRequest:
 		plain(&r.Common)
-		r.Apply = false
+		r.Apply, r.From = false, resolved(c, r.From)
 		request, facts = r, append(facts, call.DelegateKind)
 		facts = append(facts, roleKeys(c, r.Role, r.Panel)...)
 		stands = func(earlier entry) bool { return delegating.StillStands(ctx, c, earlier.Result) }
@@ -41,7 +48,7 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 		request, facts, stands = r, append(facts, call.ReviewKind), nil
 	}
 	asked, _ := json.Marshal(request) // Our own types always encode.
-	if p.key = text.Digest(append(facts, string(asked))...); stands == nil {
+	if p.key = text.Digest(append(facts, p.script.asAtFirst(string(asked)))...); stands == nil {
 		return nil
 	}
 	earlier, found := p.script.journal.take(p.key, stands)
@@ -56,6 +63,27 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 	outcome.Notice("No model turn: this result is from an earlier run of the script.")
 	p.script.Announce(p.label + ": replayed")
 	return outcome
+}
+
+// resolved is the handle that a word means now. A word that means none is for the call to refuse.
+func resolved(c *call.Call, word string) string {
+	if word != "" {
+		if handle, err := c.Resolve(word, jobs.Need{}); err == nil {
+			return handle
+		}
+	}
+	return word
+}
+
+// asAtFirst puts back the handles that replayed reviews first had. A replay runs the checks in a
+// new session, and later calls may have that handle among their arguments.
+func (f *flow) asAtFirst(asked string) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for now, first := range f.originals {
+		asked = strings.ReplaceAll(asked, now, first)
+	}
+	return asked
 }
 
 // roleKeys stand for the roles that a call names. A review's come from its base, and are in its memo.
@@ -75,11 +103,13 @@ func roleKeys(c *call.Call, role string, members []string) (keys []string) {
 }
 
 // Remind gives an opened review what an earlier run's reviewers made of the same change.
-func (p *Part) Remind(flow call.Flow) {
+func (p *Part) Remind(step *call.Step, flow call.Flow) {
 	if repeatable, is := flow.(reviewing.Repeatable); is && p != nil {
 		if earlier, found := p.script.journal.take(p.key, func(earlier entry) bool { return repeatable.Fits(earlier.Memo) }); found {
 			repeatable.Repeat(earlier.Memo)
-			p.original = earlier.Result.Handle
+			p.script.mu.Lock()
+			defer p.script.mu.Unlock()
+			p.repeats, p.script.originals[step.Handle] = true, cmp.Or(p.script.originals[step.Handle], earlier.Result.Handle)
 		}
 	}
 }
@@ -92,13 +122,16 @@ func (p *Part) keep(step *call.Step, flow call.Flow, outcome result.Result) erro
 	finished := entry{Result: &outcome}
 	if repeatable, is := flow.(reviewing.Repeatable); is {
 		// Its findings stand even if its checks were cut short.
-		if finished.Memo = repeatable.Memo(); finished.Memo == nil || p.original != "" && outcome.Usage == nil {
+		if finished.Memo = repeatable.Memo(); finished.Memo == nil || p.repeats && outcome.Usage == nil {
 			return nil
 		}
-	} else if outcome.Error != nil || outcome.Outcome == delegate.BudgetSpent {
+	} else if outcome.Error != nil || outcome.Outcome == delegate.BudgetSpent || outcome.Outcome != delegate.Passed && slices.ContainsFunc(outcome.Members, failed) {
 		return nil
 	}
-	outcome.Handle, outcome.DurationMS = cmp.Or(p.original, step.Handle), time.Since(step.Started).Milliseconds()
+	outcome.Handle, outcome.DurationMS = step.Handle, time.Since(step.Started).Milliseconds()
+	if finished.Memo != nil {
+		outcome.Handle = p.script.asAtFirst(step.Handle)
+	}
 	outcome.Backend, outcome.Role = cmp.Or(outcome.Backend, step.Job.Record.Backend), step.Role.Name
 	outcome.Warn(step.Warnings()...)
 	if outcome.Outcome != "" {
@@ -109,3 +142,5 @@ func (p *Part) keep(step *call.Step, flow call.Flow, outcome result.Result) erro
 	}
 	return p.script.journal.add(p.key, finished)
 }
+
+func failed(member result.Member) bool { return member.Error != nil }

@@ -65,6 +65,8 @@ type flow struct {
 	mu    sync.Mutex
 	calls []*result.ScriptCall
 	spent result.Result
+	// originals has, for the session of each replayed review, the one that it first had.
+	originals map[string]string
 }
 
 // Open settles the source and the arguments.
@@ -84,7 +86,7 @@ func Open(_ context.Context, step *call.Step, request Request, tools Tools) (cal
 	limits.TimeoutMS, limits.MaxCostUSD = cmp.Or(request.Timeout, Timeout).Milliseconds(), request.MaxCostUSD
 	f := &flow{
 		Step: step, tools: tools, async: request.Async, journal: &journal{folder: filepath.Join(kept, "script")},
-		slots: make(chan struct{}, limits.AtOnce), asking: make(chan struct{}, 1),
+		slots: make(chan struct{}, limits.AtOnce), asking: make(chan struct{}, 1), originals: map[string]string{},
 	}
 	if f.program, err = f.load(request, limits); err != nil {
 		return nil, err

@@ -36,6 +36,8 @@ type program struct {
 	Title  string          `json:"title"`
 	Source string          `json:"source"`
 	Args   json.RawMessage `json:"args"`
+	// Dir is the folder of its first run, from which its calls' paths start.
+	Dir string `json:"dir"`
 }
 
 func (f *flow) load(request Request, limits box.Limits) (program, error) {
@@ -73,6 +75,9 @@ func (f *flow) load(request Request, limits box.Limits) (program, error) {
 		return loaded, contract.BadArgument("The script's arguments must be a JSON object of at most 1 MiB.")
 	}
 	loaded.Args = compact.Bytes()
+	if info, err := os.Stat(loaded.Dir); err != nil || !info.IsDir() {
+		loaded.Dir = f.Workspace.Dir
+	}
 	return loaded, nil
 }
 
@@ -127,6 +132,8 @@ func (f *flow) savedNames() (names []string) {
 // toolsIn lists the tools that a source names, and gives the fault for the first name that is none.
 // It passes over comments and strings, and so over what a template computes.
 func toolsIn(source string) (used []string, unknown box.Message) {
+	// A script may have a variable of that name.
+	shadowed := regexp.MustCompile(`\b(const|let|var)\s+tools\b|[(,]\s*tools\s*\)\s*(=>|\{)|\btools\s*=>`).MatchString(source)
 	tokens := regexp.MustCompile(`//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`(?s:\\\\.|[^`\\\\])*`" +
 		`|[.\w$]?\btools\s*(?:\.\s*([\w$]+)|\[\s*["']([^"']*)["']\s*\])`)
 	for _, at := range tokens.FindAllStringSubmatchIndex(source, -1) {
@@ -138,7 +145,7 @@ func toolsIn(source string) (used []string, unknown box.Message) {
 		case slices.Contains(used, name):
 		case slices.Contains(toolNames(), name):
 			used = append(used, name)
-		case unknown.Type == "":
+		case unknown.Type == "" && !shadowed:
 			unknown = fault(box.Tool, schema.NotAChoice("tool", name, toolNames()))
 			unknown.Line = 1 + strings.Count(source[:start], "\n")
 		}

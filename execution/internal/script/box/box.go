@@ -137,8 +137,9 @@ func (b *box) receive(encoded string) error {
 	default:
 		return b.out.Encode(message)
 	}
+	// JavaScript may never yield again. The parent ends us once it has this.
 	b.last = &message
-	return nil
+	return b.out.Encode(message)
 }
 
 // run enters JavaScript, and drains its jobs.
@@ -201,7 +202,7 @@ func explain(fault Message, stack string) Message {
 		}
 	// With no memory left for an error, the engine throws null.
 	case fault.Text == "null" || strings.HasPrefix(fault.Text, "InternalError: out of memory") || fault.Text == "InternalError: string too long":
-		fault.Kind, fault.Text = Memory, "The script ran out of memory. Keep less, or look for a loop that never ends."
+		fault.Kind, fault.Text = Memory, "The script ran out of memory, or threw null. Keep less, or look for a loop that never ends."
 	case strings.HasSuffix(fault.Text, "Error: stack overflow"):
 		fault.Kind, fault.Text = Recursion, fmt.Sprintf("The script's calls are nested over %d deep. Look for a recursion that never ends.", maxFrames)
 	}
