@@ -37,6 +37,8 @@ type Options struct {
 	Out     io.Writer
 	// MaxWait is execution.Caller.MaxWait. Nil leaves it to the kind of host.
 	MaxWait *time.Duration
+	// Idle offers nothing, for a host that has the tools from another server.
+	Idle bool
 }
 
 type server struct {
@@ -50,15 +52,7 @@ type server struct {
 // the engine, so no work outlives it.
 func Serve(ctx context.Context, options Options) error {
 	s := &server{engine: options.Engine, maxWait: options.MaxWait}
-	protocol := sdk.NewServer(&sdk.Implementation{Name: "coagent8", Version: options.Version}, &sdk.ServerOptions{
-		Instructions: instructions,
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
-	})
-	protocol.AddReceivingMiddleware(guard, s.offerScript)
-	for _, t := range append(tools(), scriptTool()) {
-		protocol.AddTool(t.definition(), s.handler(t))
-	}
-	s.addResources(protocol)
+	protocol := s.protocol(options)
 	// The SDK does not stop its handlers when this context ends; the transport
 	// turns that into an end of input, which does.
 	link := newTransport(ctx, options.In, options.Out, s.engine.Close)
@@ -72,6 +66,25 @@ func Serve(ctx context.Context, options Options) error {
 	case <-time.After(lastRepliesWait + stuckOutputWait):
 		return nil // The host has stopped reading, and a write cannot be interrupted.
 	}
+}
+
+func (s *server) protocol(options Options) *sdk.Server {
+	self := &sdk.Implementation{Name: "coagent8", Version: options.Version}
+	if options.Idle {
+		idle := sdk.NewServer(self, nil)
+		idle.AddReceivingMiddleware(guard)
+		return idle
+	}
+	protocol := sdk.NewServer(self, &sdk.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
+	})
+	protocol.AddReceivingMiddleware(guard, s.offerScript)
+	for _, t := range append(tools(), scriptTool()) {
+		protocol.AddTool(t.definition(), s.handler(t))
+	}
+	s.addResources(protocol)
+	return protocol
 }
 
 // guard keeps a panic from ending the server, and one era from being taken for

@@ -2,6 +2,7 @@ package skills
 
 import (
 	"context"
+	"slices"
 
 	"coagent8/security"
 	"coagent8/storage/config"
@@ -17,7 +18,9 @@ const (
 	// Disabled and Uninstalled are absent by the user's choice.
 	Disabled    = "disabled"
 	Uninstalled = "uninstalled"
-	// Unwanted is ours and still there, against the user's choice.
+	// FromPlugin is absent because the client's plugin has it.
+	FromPlugin = "plugin"
+	// Unwanted is ours and still there, against the user's choice or beside the plugin's.
 	Unwanted = "unwanted"
 	// Edited, Foreign and Unreadable are never touched.
 	Edited     = "edited"
@@ -75,14 +78,17 @@ func (m *Manager) Status(ctx context.Context, clients []string) ([]Entry, error)
 	entries := []Entry{}
 	for _, client := range clients {
 		sharers := m.sharers(client)
+		own := m.own(sharers, offered(settings))
 		for _, skill := range concerning(offered(settings), m.folder(client), m.shelf(sharers[0])) {
 			shown, shelved := inspect(m.folder(client), skill), inspect(m.shelf(sharers[0]), skill)
-			switch wish := wishOf(settings.SkillChoices(sharers), offered(settings), skill); {
+			switch wish := wishOf(settings.SkillChoices(sharers), own, skill); {
 			case shown.theirs():
 			case shown.ours() && wish != Installed:
 				shown.State = Unwanted
 			case shelved.theirs():
 				shown = shelved
+			case slices.Contains(without(Names(), own), skill):
+				shown.State = FromPlugin
 			case wish == Disabled:
 				shown = file{Path: shelved.Path, State: Disabled}
 			case wish == Uninstalled:

@@ -90,6 +90,9 @@ func (m *Manager) plan(request Request) (*Plan, error) {
 	if (request.Action == Install || request.Action == Enable) && slices.Contains(request.Skills, Script) && !settings.Scripts.On() {
 		return nil, contract.BadArgument("%s is for a tool that is turned off. First set scripts.mode to %q in %s.", Script, config.ScriptsEnabled, m.paths.File)
 	}
+	if err := m.checkChoosable(request); err != nil {
+		return nil, err
+	}
 	plan := &Plan{Clients: request.Clients, Changes: []Change{}, LeftAlone: []Entry{}, request: request}
 	var done []string
 	for _, client := range request.Clients {
@@ -117,8 +120,9 @@ func (m *Manager) planFolder(plan *Plan, client string, sharers, offered []strin
 			plan.Changes = append(plan.Changes, Change{Client: sharer, Action: "remember", Path: m.paths.File})
 		}
 	}
-	for _, skill := range plan.request.skills(concerning(offered, folder, shelf)) {
-		wish := wishOf(choices, offered, skill)
+	own := m.own(sharers, offered)
+	for _, skill := range plan.request.skills(concerning(own, folder, shelf)) {
+		wish := wishOf(choices, own, skill)
 		if plan.request.Action == Remove {
 			wish = Uninstalled
 		}

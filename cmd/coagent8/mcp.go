@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"coagent8/cmd/coagent8/internal/setup"
 	"coagent8/mcp"
 )
 
@@ -35,7 +36,9 @@ func (a *app) mcpCommand() *cobra.Command {
 }
 
 func (a *app) serve(ctx context.Context, maxWait *time.Duration) error {
-	err := mcp.Serve(ctx, mcp.Options{Engine: a.engine, Version: version(), In: os.Stdin, Out: os.Stdout, MaxWait: maxWait})
+	err := mcp.Serve(ctx, mcp.Options{
+		Engine: a.engine, Version: version(), In: os.Stdin, Out: os.Stdout, MaxWait: maxWait, Idle: setup.Superseded(a.env),
+	})
 	if err != nil {
 		// Standard output carries only protocol.
 		fmt.Fprintln(os.Stderr, "coagent8:", err)

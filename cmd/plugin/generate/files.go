@@ -25,6 +25,7 @@ const (
 )
 
 // installSkill is how a missing binary is explained: a skill needs no shell, so it loads on every system.
+// Codex shows its model only the name, so that must say when to read it.
 //
 //go:embed install.md
 var installSkill []byte
@@ -41,7 +42,9 @@ type server struct {
 	Tools          map[string]struct {
 		Mode string `json:"approval_mode" toml:"approval_mode"`
 	} `json:"tools,omitempty"`
-	EnvVars []string `json:"env_vars,omitempty" toml:"env_vars"`
+	// Env is not setup's, which holds its seal.
+	Env     map[string]string `json:"env,omitempty" toml:"-"`
+	EnvVars []string          `json:"env_vars,omitempty" toml:"env_vars"`
 }
 
 type servers struct {
@@ -98,17 +101,18 @@ func generate(ctx context.Context, binary, home, version string) (map[string][]b
 		return nil, err
 	}
 	claude.Servers[name].Command, codex.Servers[name].Command = name, name
+	claude.Servers[name].Env = map[string]string{skills.PluginVariable: "claude"}
 
 	forClaude := manifest{Name: name, Version: version, Description: description, Author: person{holder}, License: "MIT", Servers: claude.Servers}
 	forCodex := forClaude
 	forCodex.Skills, forCodex.Servers = "./skills/", "./codex.mcp.json"
 	files := map[string][]byte{
-		".claude-plugin/marketplace.json":            []byte(claudeMarketplace),
-		".agents/plugins/marketplace.json":           []byte(codexMarketplace),
-		claudeManifest:                               indented(forClaude),
-		folder + "/.codex-plugin/plugin.json":        indented(forCodex),
-		folder + "/codex.mcp.json":                   indented(codex),
-		folder + "/skills/coagent8-install/SKILL.md": installSkill,
+		".claude-plugin/marketplace.json":                                 []byte(claudeMarketplace),
+		".agents/plugins/marketplace.json":                                []byte(codexMarketplace),
+		claudeManifest:                                                    indented(forClaude),
+		folder + "/.codex-plugin/plugin.json":                             indented(forCodex),
+		folder + "/codex.mcp.json":                                        indented(codex),
+		folder + "/skills/coagent8-install-if-tools-are-missing/SKILL.md": installSkill,
 	}
 	for _, skill := range skills.Names() {
 		if files[folder+"/skills/"+skill+"/SKILL.md"], err = os.ReadFile(filepath.Join(home, ".claude", "skills", skill, "SKILL.md")); err != nil {

@@ -83,6 +83,7 @@ func (r *run) unregisterAll() {
 		}
 	}
 	r.nameOtherHomes(true)
+	r.namePlugins()
 	slices.SortFunc(folders, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, folder := range folders {
 		if info, err := os.Lstat(folder); err == nil && info.IsDir() {

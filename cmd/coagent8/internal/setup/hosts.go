@@ -92,21 +92,25 @@ func claudeHost(env security.Env) host {
 	const patience = 4 * time.Hour
 	folder, movedBy := skills.Home(env, "claude"), skills.HomeVariable("claude")
 	file := filepath.Join(cmp.Or(env.Get(movedBy), env.Home()), ".claude.json")
-	rules := func(tools ...string) []string {
+	return host{
+		id: "claude", file: file, format: jsonFormat{"mcpServers"}, traces: []string{folder, file}, movedBy: movedBy,
+		base:  entry{Type: "stdio", Args: serving(patience), TimeoutMS: (patience + margin).Milliseconds(), AlwaysLoad: true},
+		rules: claudeRules(filepath.Join(folder, "settings.json"), serverName, pluginServer),
+	}
+}
+
+// claudeRules are for one of the server's two names. Print mode denies even a read-only tool that has no rule.
+func claudeRules(file, server, otherName string) permissions {
+	rules := func(server string, tools ...string) []string {
 		for n, tool := range tools {
-			tools[n] = "mcp__" + serverName + "__" + tool
+			tools[n] = "mcp__" + server + "__" + tool
 		}
 		return tools
 	}
-	return host{
-		id: "claude", file: file, format: jsonFormat{"mcpServers"}, traces: []string{folder, file}, movedBy: movedBy,
-		base: entry{Type: "stdio", Args: serving(patience), TimeoutMS: (patience + margin).Milliseconds(), AlwaysLoad: true},
-		// Print mode denies even a read-only tool that has no rule.
-		rules: permissions{
-			file:  filepath.Join(folder, "settings.json"),
-			usual: rules("consult", "session", "cancel", "doctor", "issue"), powerful: rules(powerfulTools()...),
-			alike: append(rules("*"), "mcp__"+serverName),
-		},
+	return permissions{
+		file:  file,
+		usual: rules(server, "consult", "session", "cancel", "doctor", "issue"), powerful: rules(server, powerfulTools()...),
+		alike: append(rules(server, "*"), "mcp__"+server), dormant: rules(otherName, powerfulTools()...),
 	}
 }
 

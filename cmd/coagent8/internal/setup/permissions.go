@@ -17,6 +17,8 @@ type permissions struct {
 	usual, powerful []string
 	// alike have the effect of powerful, and are never ours.
 	alike []string
+	// dormant are powerful under the server's other name, and are revoked with them.
+	dormant []string
 }
 
 func allowPath() []string { return []string{"permissions", "allow"} }
@@ -67,8 +69,9 @@ func (p permissions) grant(request Request, sealed []string) revision {
 		rec.Rules = append(without(rec.Rules, add), add...)
 		var drop []string
 		if request.revokes() {
-			drop = among(among(p.powerful, rec.Rules), present)
-			rec.Rules = without(rec.Rules, p.powerful)
+			revoked := slices.Concat(p.powerful, p.dormant)
+			drop = among(among(revoked, rec.Rules), present)
+			rec.Rules = without(rec.Rules, revoked)
 		}
 		if len(add)+len(drop) == 0 {
 			return before, nil

@@ -12,11 +12,12 @@ import (
 	"coagent8/security"
 )
 
-// The states of a host's entry. Added, updated and working ones have been started.
+// The states of a host's entry. Added, updated, working and plugin ones have been started.
 const (
 	added        = "added"
 	updated      = "updated"
 	working      = "working"
+	byPlugin     = "plugin"
 	outdated     = "outdated"
 	broken       = "does not start"
 	missing      = "missing"

@@ -108,7 +108,7 @@ func (i Installer) install(ctx context.Context, request Request, mending bool) (
 		return nil, err
 	}
 	r.hosts = slices.DeleteFunc(r.hosts, func(h host) bool {
-		return mending && len(request.Clients) == 0 && r.inspect(h).State == notSetUp
+		return mending && len(request.Clients) == 0 && r.inspect(h).State == notSetUp && r.pluginIn(h) == ""
 	})
 	if len(r.hosts) == 0 {
 		return r.report.conclude(r.nothingToDo()), nil
@@ -161,6 +161,10 @@ type startError struct{ error }
 
 // register gives one host its entry, proved before it is written, and its rules.
 func (r *run) register(ctx context.Context, h host) Host {
+	mayAdd := !r.mending || len(r.request.Clients) > 0 || exists(r.recordPath(h.file))
+	if row, left := r.leaveToPlugin(ctx, h, mayAdd); left {
+		return row
+	}
 	var whose ownership
 	var old entry
 	var rules ruling

@@ -3,7 +3,6 @@ package setup
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -58,6 +57,9 @@ func (i Installer) Status(ctx context.Context, clients []string) (*Report, error
 }
 
 func (r *run) check(ctx context.Context, h host) Host {
+	if row, left := r.leaveToPlugin(ctx, h, false); left {
+		return row
+	}
 	found := r.inspect(h)
 	if row, stopped := r.obstacle(h, found.whose, found.err); stopped {
 		r.nameLostCommand(h, found.entry, found.whose)
@@ -95,8 +97,7 @@ func (r *run) check(ctx context.Context, h host) Host {
 
 // nameLostCommand reports an edited entry that cannot start, since repair will not mend it.
 func (r *run) nameLostCommand(h host, e entry, whose ownership) {
-	if whose != edited || e.Command == "" || proc.IsProgram(e.Command) ||
-		!filepath.IsAbs(e.Command) && proc.LookPath(e.Command, r.Env.Get("PATH")) != "" {
+	if whose != edited || e.Command == "" || canStart(e.Command, r.Env) {
 		return
 	}
 	advice := "Put " + r.program.path + " in its place."
