@@ -104,3 +104,13 @@ func TestAWorkerMayGiveUp(t *testing.T) {
 	contains(t, patchOf(t, w, got.Handle), "+limit = 7")
 	equal(t, "the user's file", w.Read("app.txt"), "limit = 1\n")
 }
+
+func TestOriginalTestsThatGetTooLittleTimeAreNotSaidToFail(t *testing.T) {
+	t.Parallel()
+	w := testedWorld(t)
+	commitFile(w, "tests/limit.sh", "sleep 600\n")
+	works(w, "echo true > tests/limit.sh")
+	output := exits(t, w.Run("delegate", theTask, "--check", runTests, "--reviewer", "none", "--timeout", "20s"), 0,
+		"Outcome: passed (the original tests were not run; no review)", "Warning: The worker changed tests/limit.sh", "Too little time")
+	lacks(t, output, "Tests:")
+}

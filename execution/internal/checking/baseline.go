@@ -110,18 +110,25 @@ func (r *Runner) runVariant(ctx context.Context, slot *pool.Slot, label string, 
 		took += time.Duration(result.DurationMS) * time.Millisecond
 	}
 	// The call has more to do.
-	allowed := 2*took + baseAllowance
+	fair := 2*took + baseAllowance
+	allowed := fair
 	if deadline, limited := ctx.Deadline(); limited {
 		allowed = min(allowed, time.Until(deadline)/2)
 	}
+	short := contract.Errorf(contract.Timeout, "Too little time was left to run the checks %s. Raise %s.", label, contract.TimeoutArgument)
 	if allowed < took {
-		return privateRun{}, contract.Errorf(contract.Timeout, "Too little time is left to run the checks %s. Raise %s.", label, contract.TimeoutArgument)
+		return privateRun{}, short
 	}
 	ctx, stop := context.WithTimeout(ctx, allowed)
 	defer stop()
 	labelled := *r
 	labelled.Progress = func(line string) { r.Progress(label + ", " + line) }
-	return labelled.run(ctx, slot, subject, commands)
+	ran, err := labelled.run(ctx, slot, subject, commands)
+	// To be cut off before its fair time says nothing of the variant.
+	if ctx.Err() != nil && allowed < fair && !slices.ContainsFunc(ran.results, failedByItself) {
+		return privateRun{}, short
+	}
+	return ran, err
 }
 
 // runOnBase gives a result for each check, which is empty if nothing was learnt.

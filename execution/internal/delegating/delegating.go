@@ -110,8 +110,10 @@ type flow struct {
 	checked map[string]checking.Outcome
 	// originals is how the base's tests fail on the work that is being judged, if they do.
 	originals []string
-	last      delegate.Report
-	briefed   bool
+	// untried is why those could not be run, if so.
+	untried string
+	last    delegate.Report
+	briefed bool
 	// spent has the worker's last words, and the usage of every turn.
 	spent      *result.Result
 	reviewedBy string

@@ -197,7 +197,7 @@ func (f *flow) save() error {
 // report gives the worker's summary, and then what we observed.
 func (f *flow) report(report delegate.Report) *result.Result {
 	outcome := f.spent
-	notes := reportTests(outcome, report.Tests)
+	notes := f.reportTests(outcome, report.Tests)
 	if report.FixRounds > 0 {
 		notes = append(notes, text.Count(report.FixRounds, "fix round"))
 	}

@@ -16,18 +16,26 @@ import (
 )
 
 func (f *flow) Originals(ctx context.Context, work delegate.Work, passed []checks.Result) ([]result.Tests, error) {
-	f.originals = nil
+	f.originals, f.untried = nil, ""
 	sorted := testfiles.Sort(work.Change, f.terms.Commands)
 	if len(sorted.Altered()) == 0 {
 		return nil, nil
 	}
 	tests, err := f.try(ctx, "with the original tests", work.Tree, f.state.Base(), sorted, sorted.Others, passed)
-	if err != nil {
-		return nil, err
-	}
 	tests.Label, tests.Files = result.OriginalsPass, testfiles.Paths(sorted.Altered())
-	if len(review.CheckCauses(tests.Checks)) > 0 {
+	switch causes := review.CheckCauses(tests.Checks); {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		f.untried = contract.AsError(err).Message
+	case slices.ContainsFunc(tests.Checks, func(check checks.Result) bool { return check.Status == checks.Fail }):
 		tests.Label, f.originals = result.OriginalsFail, tests.Failures()
+	case len(causes) > 0:
+		f.untried = text.List(causes, 3)
+	}
+	if f.untried != "" {
+		f.untried = "The worker changed " + text.List(workspace.QuoteAll(tests.Files), 5) + ", and the checks could not be run without that, so read those changes. " + f.untried
+		return nil, nil
 	}
 	return []result.Tests{tests}, nil
 }
@@ -68,9 +76,13 @@ func (f *flow) try(ctx context.Context, label, onto, from string, sorted testfil
 	return result.Tests{Checks: ran.Results}, err
 }
 
-// reportTests returns the note that qualifies the outcome, if the original tests fail.
-func reportTests(outcome *result.Result, tests []result.Tests) []string {
+// reportTests returns the note that qualifies the outcome, if the original tests fail or were not run.
+func (f *flow) reportTests(outcome *result.Result, tests []result.Tests) []string {
 	outcome.Tests = tests
+	if f.untried != "" {
+		outcome.Warn(f.untried)
+		return []string{"the original tests were not run"}
+	}
 	originals, failed := outcome.TestsLabelled(result.OriginalsFail)
 	if !failed {
 		return nil

@@ -67,6 +67,9 @@ func (f *flow) progress(opinions []review.Opinion) *review.Progress {
 	for _, r := range f.rounds {
 		earlier = append(earlier, r.earlier...)
 	}
+	if hasID(earlier, "") {
+		return nil // The first release stored them, and they cannot be told again.
+	}
 	return review.Compare(earlier, opinions)
 }
 
