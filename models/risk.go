@@ -37,7 +37,7 @@ var risky = sync.OnceValue(func() riskPatterns {
 		download: regexp.MustCompile(piped + `(?:` + shells + nameEnd + `|` + interpreters + `(?:\s+-(?:\s|$)|\s*(?:$|[;&|)]))` + `)|` +
 			program + `(?:` + shells + `|` + interpreters + `|eval|source|\.)\s*(?:-\S+\s+|<\s+)*(?:[$<]?\(+|` + "`" + `)[^;|]{0,40}?` + downloaders),
 		privilege: regexp.MustCompile(program + elevators + nameEnd + `|-verb\s+runas\b|with administrator privileges`),
-		step:      regexp.MustCompile(program + `(cd|pushd|rm|rmdir|unlink|shred|rimraf|del|erase|rd|remove-item|find)(?:\.exe)?\s([^;&|)\n]*)`),
+		step:      regexp.MustCompile(program + `(cd|pushd|rm|rmdir|unlink|shred|rimraf|del|erase|rd|remove-item|find)(?:\.exe)?[^\S\n]([^;&|)\n]*)`),
 	}
 })
 

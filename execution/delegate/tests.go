@@ -65,6 +65,6 @@ func GivenUp(message string) error {
 	if !said {
 		return nil
 	}
-	reason, _, _ = strings.Cut(strings.TrimLeft(reason, " \t\r\n*_`"), "\n\n")
+	reason, _, _ = strings.Cut(strings.TrimLeft(strings.ReplaceAll(reason, "\r\n", "\n"), " \t\r\n*_`"), "\n\n")
 	return &GaveUpError{Reason: text.Clip(text.OneLine(reason), 300)}
 }

@@ -78,13 +78,14 @@ func after(words []string, options string) string {
 	return ""
 }
 
-// simpleCommands gives the words of each. It knows quotes, and takes a backslash for Windows's separator.
+// simpleCommands gives the words of each. It knows quotes, and takes a backslash for Windows's
+// separator, unless it continues the line.
 func simpleCommands(line string) (commands [][]string) {
 	var words []string
 	var word strings.Builder
 	var quote rune
-	for _, r := range strings.ReplaceAll(line, `\`, "/") + ";" {
-		ends := strings.ContainsRune(";&|()", r)
+	for _, r := range strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", " ", `\`, "/").Replace(line) + ";" {
+		ends := strings.ContainsRune(";&|()\n", r)
 		switch {
 		case r == quote:
 			quote = 0
