@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"coagent8/internal/jsonc"
 	"coagent8/internal/text"
 	"coagent8/workspace/internal/ignored"
 	"coagent8/workspace/internal/mirror"
@@ -104,7 +105,8 @@ func (f *Furnished) included(ctx context.Context, base listing) ([]string, error
 		return nil, err
 	}
 	file := filepath.Join(filepath.Dir(index.env.Get("GIT_INDEX_FILE")), includeFile)
-	if err := writeFile(file, string(rules)); err != nil {
+	// PowerShell writes UTF-16, in which Git would find no name.
+	if err := writeFile(file, jsonc.FromUTF16(rules)); err != nil {
 		return nil, err
 	}
 	listed, err := index.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+file)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Patterns are paths or glob patterns from the repository's top, with forward slashes.
@@ -31,11 +32,12 @@ func NewPatterns(folder string, given []string) (Patterns, error) {
 	return patterns, nil
 }
 
-// Match says whether a file is named, or lies in a folder that is.
+// Match says whether a file is named, or lies in a folder that is. An accent may be
+// spelled either way: a name that is copied from macOS has it as a character of its own.
 func (p Patterns) Match(name string) bool {
 	return slices.ContainsFunc(p, func(pattern string) bool {
 		// A folder's own name may look like a pattern, as app/[id] does.
-		rest := name
+		pattern, rest := norm.NFC.String(pattern), norm.NFC.String(name)
 		for first, more, _ := strings.Cut(pattern, "/"); ; first, more, _ = strings.Cut(pattern, "/") {
 			if pattern == "." || rest == pattern || strings.HasPrefix(rest, pattern+"/") ||
 				doublestar.MatchUnvalidated(pattern, rest) || doublestar.MatchUnvalidated(pattern+"/*/**", rest) {

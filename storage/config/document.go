@@ -48,6 +48,12 @@ func (d *document) decode(rules *schema.Schema, targets ...any) (warnings []stri
 	if faults = append(faults, hiddenCharacters(&standard, nil)...); faults != nil {
 		return nil, d.invalid(faults)
 	}
+	// To the schema 2048.0 is a whole number, but not to encoding/json.
+	for value := range standard.All() {
+		if number, ok := value.Value.(hujson.Literal); ok && number.Kind() == '0' && number.Float() == float64(int32(number.Float())) {
+			value.Value = hujson.Int(int64(number.Float()))
+		}
+	}
 	for _, target := range targets {
 		if err := json.Unmarshal(standard.Pack(), target); err != nil {
 			return nil, d.invalid([]schema.Fault{{Message: "cannot be decoded: " + err.Error()}})
