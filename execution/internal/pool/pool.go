@@ -137,26 +137,34 @@ func (p Pool) Park(root, home, owner, content string) {
 // Reclaim moves a parked home to a path where there is none: the owner's, or else the
 // one that has waited longest. It says what the owner left there, if it is theirs.
 func (p Pool) Reclaim(root, home, owner string) (content string, own bool) {
-	var best string
-	var chosen note
-	for _, candidate := range homesOn(p.shelf(root)) {
-		found := readNote(candidate)
-		if strings.HasPrefix(filepath.Base(candidate), spare) && (best == "" || found.Owner == owner || chosen.Owner != owner && found.Used.Before(chosen.Used)) {
-			best, chosen = candidate, found
+	// Workers that start together all choose the same. Were the losers to make new homes, the pool would grow for ever.
+	for lost := map[string]bool{}; ; {
+		var best string
+		var chosen note
+		for _, candidate := range homesOn(p.shelf(root)) {
+			found := readNote(candidate)
+			if strings.HasPrefix(filepath.Base(candidate), spare) && !lost[candidate] &&
+				(best == "" || found.Owner == owner || chosen.Owner != owner && found.Used.Before(chosen.Used)) {
+				best, chosen = candidate, found
+			}
+		}
+		if best == "" {
+			return "", false
+		}
+		lost[best] = true
+		slot, err := take(best)
+		if err != nil {
+			continue
+		}
+		err = os.Rename(best, home)
+		_ = slot.lock.Release()
+		switch {
+		case err == nil && slot.note.Owner == owner:
+			return slot.note.Content, true
+		case !errors.Is(err, os.ErrNotExist):
+			return "", false
 		}
 	}
-	if best == "" {
-		return "", false
-	}
-	slot, err := take(best)
-	if err != nil {
-		return "", false
-	}
-	defer func() { _ = slot.lock.Release() }()
-	if os.Rename(best, home) != nil || slot.note.Owner != owner {
-		return "", false
-	}
-	return slot.note.Content, true
 }
 
 // homesOn lists real folders only, so that nothing is deleted through a link. A
