@@ -53,3 +53,9 @@ func openRegular(path string) (*os.File, int64, error) {
 	}
 	return file, info.Size(), nil
 }
+
+// Exists says whether anything has that path, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -17,6 +17,7 @@ import (
 	"coagent8/review"
 	"coagent8/security"
 	"coagent8/sessions"
+	"coagent8/storage"
 	"coagent8/workspace"
 )
 
@@ -37,7 +38,7 @@ func (f *flow) openCheckout(ctx context.Context) error {
 	defer f.Time(ctx, call.Checkout)()
 	commands := f.terms.Commands
 	order := f.checks.WorkerOrder(workerHome(f.repo), f.state.CheckoutPath(), f.subject(delegate.Work{Tree: f.state.Base()}), commands)
-	if f.state.Unrecorded() && !exists(filepath.Join(order.Home, order.Path)) {
+	if f.state.Unrecorded() && !storage.Exists(filepath.Join(order.Home, order.Path)) {
 		f.Warn("The worker's checkout is gone, with whatever had not been read from it. The work goes on from the patch as it was last recorded.")
 		f.state.Doubted()
 		f.state.Recorded(f.state.Tree(), "")

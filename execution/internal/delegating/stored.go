@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"coagent8/internal/contract"
 	"coagent8/internal/text"
 	"coagent8/sessions"
+	"coagent8/storage"
 	"coagent8/workspace"
 )
 
@@ -54,7 +54,7 @@ func openFor(ctx context.Context, step *call.Step, needsFiles bool) (repo call.R
 	root := step.Workspace.Root
 	err = contract.Errorf(contract.WorkspaceInvalid,
 		"The workspace %s is gone. Check it out there again or, to apply its patch elsewhere, run `coagent8 diff %s | git apply`.", root, step.Handle)
-	if exists(root) {
+	if storage.Exists(root) {
 		repo, err = step.OpenRepo(ctx)
 	}
 	if contract.HasCode(err, contract.WorkspaceInvalid) && !needsFiles {
@@ -63,14 +63,9 @@ func openFor(ctx context.Context, step *call.Step, needsFiles bool) (repo call.R
 	return repo, err
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // parkRecorded gives up a checkout that a crash left, now that its work is saved.
 func parkRecorded(ctx context.Context, step *call.Step, repo call.Repo) {
-	if !exists(workerHome(repo)) {
+	if !storage.Exists(workerHome(repo)) {
 		return
 	}
 	// If this fails, the checkout goes with the session.

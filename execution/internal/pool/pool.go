@@ -96,7 +96,7 @@ func (p Pool) Lease(root, use, hold string) (*Slot, error) {
 }
 
 // IsCold says that the first slot for a use has no home yet.
-func (p Pool) IsCold(root, use string) bool { return !exists(p.home(root, use, 0)) }
+func (p Pool) IsCold(root, use string) bool { return !storage.Exists(p.home(root, use, 0)) }
 
 func (s *Slot) save() error {
 	return storage.WriteRecord(s.Home+noteSuffix, s.note, storage.WriteOptions{})
@@ -114,14 +114,14 @@ func (s *Slot) Release() {
 // not recorded, into the pool. A worker's own path has to stay with its session, for
 // which its CLI keeps the conversation. If the move fails, the home stays there.
 func (p Pool) Park(root, home, owner, content string) {
-	for number := 0; exists(home); number++ {
+	for number := 0; storage.Exists(home); number++ {
 		slot, err := take(p.home(root, spare, number))
 		if errors.Is(err, storage.ErrLocked) {
 			continue
 		} else if err != nil {
 			return
 		}
-		if exists(slot.Home) {
+		if storage.Exists(slot.Home) {
 			_ = slot.lock.Release()
 			continue
 		}
@@ -177,9 +177,4 @@ func homesOn(shelf string) (homes []string) {
 		}
 	}
 	return homes
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

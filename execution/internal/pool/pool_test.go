@@ -66,10 +66,10 @@ func TestAKilledCallsSlotIsFreeOnceItsProcessesAreGone(t *testing.T) {
 	must(t, killed.lock.Release())
 
 	p.Trim(t.Context(), 0)
-	same(t, "taken or removed while held", []bool{lease(t, p, "/a", "").Home == killed.Home, !exists(killed.Home), !exists(temp)}, []bool{false, false, false})
+	same(t, "taken or removed while held", []bool{lease(t, p, "/a", "").Home == killed.Home, !storage.Exists(killed.Home), !storage.Exists(temp)}, []bool{false, false, false})
 	must(t, process.Release())
 	same(t, "the next home", lease(t, p, "/a", "").Home, killed.Home)
-	same(t, "the temporary folder stays", exists(temp), false)
+	same(t, "the temporary folder stays", storage.Exists(temp), false)
 }
 
 func TestTempIsShortStableAndEmpty(t *testing.T) {
@@ -79,13 +79,13 @@ func TestTempIsShortStableAndEmpty(t *testing.T) {
 		slot := lease(t, p, "/a", "")
 		folder, err := slot.Temp("/" + strings.Repeat("long", 20))
 		must(t, err)
-		same(t, "short and empty: "+folder, len(folder) < 30 && !exists(folder+"/file"), true)
+		same(t, "short and empty: "+folder, len(folder) < 30 && !storage.Exists(folder+"/file"), true)
 		fill(t, folder, "left")
 		return slot, folder
 	}
 	slot, first := temp()
 	slot.Release()
-	same(t, "it outlasts the call", exists(first), false)
+	same(t, "it outlasts the call", storage.Exists(first), false)
 	slot, second := temp()
 	slot.Release()
 	same(t, "the second path", second, first)
@@ -94,7 +94,7 @@ func TestTempIsShortStableAndEmpty(t *testing.T) {
 	defer os.Remove(first)
 	slot, third := temp()
 	slot.Release()
-	same(t, "another's link is used or followed", third == first || !exists(first+"/file"), false)
+	same(t, "another's link is used or followed", third == first || !storage.Exists(first+"/file"), false)
 }
 
 func TestTrimSparesATempThatHadToLieInThePool(t *testing.T) {
@@ -104,7 +104,7 @@ func TestTrimSparesATempThatHadToLieInThePool(t *testing.T) {
 	temp, err := slot.Temp(os.DevNull)
 	must(t, err)
 	p.Trim(t.Context(), 1<<30)
-	same(t, "it stays", exists(temp), true)
+	same(t, "it stays", storage.Exists(temp), true)
 }
 
 func TestReclaimPrefersOnesOwnHomeAndThenTheOldest(t *testing.T) {
@@ -114,7 +114,7 @@ func TestReclaimPrefersOnesOwnHomeAndThenTheOldest(t *testing.T) {
 		home := filepath.Join(sessions, owner)
 		fill(t, home, owner)
 		p.Park("/a", home, owner, "left by "+owner)
-		same(t, "it stays with its session", exists(home), false)
+		same(t, "it stays with its session", storage.Exists(home), false)
 	}
 	fill(t, filepath.Join(sessions, "settled"), "in place")
 	for _, c := range []struct{ root, owner, file, content string }{
@@ -161,12 +161,12 @@ func TestTrim(t *testing.T) {
 		p.Trim(t.Context(), c.limit)
 		var kept []string
 		for _, root := range names {
-			if exists(homes[root]) {
+			if storage.Exists(homes[root]) {
 				kept = append(kept, root)
 			}
 		}
 		count, bytes := p.Size(t.Context())
-		same(t, name, []any{strings.Join(kept, " "), count, bytes, exists(elsewhere + "/folder/file")}, []any{c.kept, len(kept), int64(10 * len(kept)), true})
+		same(t, name, []any{strings.Join(kept, " "), count, bytes, storage.Exists(elsewhere + "/folder/file")}, []any{c.kept, len(kept), int64(10 * len(kept)), true})
 	}
 }
 
@@ -189,5 +189,5 @@ func TestAHomeTooLargeToMeasureInTimeIsStillTrimmed(t *testing.T) {
 	fill(t, slot.Home+"/more", "never reached")
 	slot.Release()
 	p.Trim(&impatient{t.Context(), 2}, 9)
-	same(t, "it stays", exists(slot.Home), false)
+	same(t, "it stays", storage.Exists(slot.Home), false)
 }

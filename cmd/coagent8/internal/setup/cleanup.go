@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"coagent8/skills"
+	"coagent8/storage"
 )
 
 // Removal is a cleanup that has been worked out, and not yet carried out.
@@ -118,7 +119,7 @@ func (r *run) unregister(h host) (row Host, done []string) {
 	withdrawn, done := r.withdrawRules(h, found, whose)
 	changed, done = changed || withdrawn, append(done, h.file)
 	row = Host{Client: h.id, File: h.file, State: notSetUp}
-	if changed || r.request.DryRun && exists(r.recordPath(h.file)) {
+	if changed || r.request.DryRun && storage.Exists(r.recordPath(h.file)) {
 		if row.State = removed; r.request.DryRun {
 			row.State = toRemove
 		}
@@ -138,7 +139,7 @@ func (r *run) removeCopy(cleared []string) {
 			programs = append(programs, r.inspect(h).entry.Command)
 		}
 	}
-	if !exists(path) || slices.Contains(programs, path) {
+	if !storage.Exists(path) || slices.Contains(programs, path) {
 		return
 	}
 	if !r.request.DryRun {

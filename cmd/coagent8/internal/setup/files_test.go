@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"coagent8/security"
+	"coagent8/storage"
 )
 
 func testRun(t *testing.T) (r *run, file string) {
@@ -49,7 +50,7 @@ func TestAFileThatKeepsChangingIsLeftAlone(t *testing.T) {
 	if got, _ := os.ReadFile(file); changed || !errors.Is(err, errChanged) || string(got) != strings.Repeat("H", attempts) {
 		t.Fatalf("changed=%v, err=%v, file=%q", changed, err, got)
 	}
-	if exists(r.recordPath(file)) {
+	if storage.Exists(r.recordPath(file)) {
 		t.Error("a change that was not made has a record")
 	}
 }

@@ -138,7 +138,7 @@ func scriptState(path string) (string, []byte) {
 	switch {
 	case !strings.Contains(string(file.data), hookMark):
 		return HookAbsent, file.data
-	case !exists(strings.ReplaceAll(self, `'\''`, "'")) || !runnable(path):
+	case !storage.Exists(strings.ReplaceAll(self, `'\''`, "'")) || !runnable(path):
 		return HookOutdated, file.data
 	}
 	return HookInstalled, file.data

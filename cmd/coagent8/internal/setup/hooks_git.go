@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"coagent8/cmd/coagent8/internal/hooks"
+	"coagent8/storage"
 )
 
 const onWindows = runtime.GOOS == "windows"
@@ -36,7 +37,7 @@ func (h *hookRun) gitHook(ctx context.Context, name string) error {
 	if state == HookAbsent {
 		row = h.byHand(ctx, row, string(now))
 	}
-	theirs := row.State == HookAbsent && present(path)
+	theirs := row.State == HookAbsent && storage.Exists(path)
 	switch {
 	case theirs && isKept(kept):
 		row.State, row.Advice = HookUnusable, "Another hook has replaced ours, and the one before it is still at "+kept+". Merge or delete that one."
@@ -64,7 +65,7 @@ func (h *hookRun) gitHook(ctx context.Context, name string) error {
 		}
 		return err
 	case h.Uninstall:
-		if err := h.removeScript(path); err != nil || !isKept(kept) || state == HookAbsent && present(path) {
+		if err := h.removeScript(path); err != nil || !isKept(kept) || state == HookAbsent && storage.Exists(path) {
 			return err
 		}
 		return h.do("put your hook back", path, nil, func() error { return putBack(kept, path) })
@@ -72,15 +73,10 @@ func (h *hookRun) gitHook(ctx context.Context, name string) error {
 	return nil
 }
 
-func present(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // isKept tells a hook that was moved from a link to a neighbour.
 func isKept(path string) bool {
 	target, _ := os.Readlink(path)
-	return present(path) && target != neighbour(strings.TrimSuffix(filepath.Dir(path), keptSuffix), filepath.Base(path))
+	return storage.Exists(path) && target != neighbour(strings.TrimSuffix(filepath.Dir(path), keptSuffix), filepath.Base(path))
 }
 
 func neighbour(folder, name string) string { return filepath.Join("..", filepath.Base(folder), name) }
@@ -150,7 +146,7 @@ func isLinked(path string) bool {
 func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
 	first := func(names ...string) string {
 		for _, name := range names {
-			if path := filepath.Join(h.Repo.Root, name); exists(path) {
+			if path := filepath.Join(h.Repo.Root, name); storage.Exists(path) {
 				return path
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"coagent8/cmd/coagent8/internal/hooks"
 	"coagent8/internal/jsonc"
 	"coagent8/internal/project"
+	"coagent8/storage"
 )
 
 // StopClients are the hosts that have a stop hook.
@@ -54,7 +55,7 @@ func (h *hookRun) stopEntry(client string) stopGroup {
 
 // stopHooks works on every worktree, since the hosts keep their settings among its files.
 func (h *hookRun) stopHooks(ctx context.Context) error {
-	roots := slices.DeleteFunc(project.Worktrees(h.Repo.Root), func(root string) bool { return !exists(filepath.Join(root, ".git")) })
+	roots := slices.DeleteFunc(project.Worktrees(h.Repo.Root), func(root string) bool { return !storage.Exists(filepath.Join(root, ".git")) })
 	slices.Sort(roots)
 	needed := false
 	for _, client := range StopClients() {

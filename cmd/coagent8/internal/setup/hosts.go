@@ -2,7 +2,6 @@ package setup
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"coagent8/internal/proc"
 	"coagent8/security"
 	"coagent8/skills"
+	"coagent8/storage"
 )
 
 const (
@@ -164,7 +164,7 @@ func selectHosts(env security.Env, names []string) ([]host, error) {
 
 // found reports whether a host is on this machine. It starts nothing.
 func (r *run) found(h host) bool {
-	if slices.ContainsFunc(h.traces, exists) || h.command != "" && proc.LookPath(h.command, r.Env.Get("PATH")) != "" {
+	if slices.ContainsFunc(h.traces, storage.Exists) || h.command != "" && proc.LookPath(h.command, r.Env.Get("PATH")) != "" {
 		return true
 	}
 	return slices.ContainsFunc(r.Backends, func(traits backends.Traits) bool {
@@ -174,9 +174,4 @@ func (r *run) found(h host) bool {
 		_, err := backends.Find(backends.FindOptions{Traits: traits, Env: r.Env, Configured: r.config.Backends[h.id].Executable})
 		return err == nil
 	})
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

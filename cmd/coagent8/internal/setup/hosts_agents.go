@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"coagent8/security"
+	"coagent8/storage"
 )
 
 // agentPatience is the --max-wait of a host whose entry can set its time limit.
@@ -47,7 +48,7 @@ func opencodeHost(env security.Env) host {
 	h.traces = []string{filepath.Dir(h.file)}
 	// It merges these, and the first outranks the rest.
 	files := []string{h.file + "c", h.file, filepath.Join(filepath.Dir(h.file), "config.json")}
-	if !exists(h.file) && exists(files[0]) {
+	if !storage.Exists(h.file) && storage.Exists(files[0]) {
 		h.file = files[0]
 	}
 	for _, file := range files {

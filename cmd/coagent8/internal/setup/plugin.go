@@ -10,6 +10,7 @@ import (
 	"coagent8/internal/proc"
 	"coagent8/security"
 	"coagent8/skills"
+	"coagent8/storage"
 	"coagent8/storage/config"
 )
 
@@ -96,7 +97,7 @@ func (r *run) leaveToPlugin(ctx context.Context, h host, mayAdd bool) (row Host,
 
 // grantPluginRules adds none unasked to a host that setup never touched.
 func (r *run) grantPluginRules(h host, asked bool) {
-	if !asked && r.request.AllowAll == nil && !exists(r.recordPath(h.rules.file)) {
+	if !asked && r.request.AllowAll == nil && !storage.Exists(r.recordPath(h.rules.file)) {
 		r.report.Notes = append(r.report.Notes, "`coagent8 setup --clients="+h.id+"` lets "+h.id+" consult through the plugin without asking you.")
 		return
 	}

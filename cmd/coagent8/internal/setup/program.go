@@ -58,13 +58,13 @@ func isManaged(path string) bool {
 	if outside, inside, found := strings.Cut(slashed, "/node_modules/"); found {
 		// Only npm's global folder keeps a binary's path through an upgrade. It has no
 		// package.json, and nests each package's dependencies in it.
-		return !strings.HasPrefix(inside, serverName+"/node_modules/") || exists(filepath.Join(outside, "package.json"))
+		return !strings.HasPrefix(inside, serverName+"/node_modules/") || storage.Exists(filepath.Join(outside, "package.json"))
 	}
 	places := regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+$` + // go run's work folder and cache
 		`|/\.bun/install/cache/` +
 		`|/extensions/[^/]+\.` + serverName + `-\d[^/]*/`) // an editor's extension
 	folder := filepath.Dir(path)
-	bundled := filepath.Base(folder) == "server" && exists(filepath.Join(filepath.Dir(folder), "manifest.json")) // MCPB
+	bundled := filepath.Base(folder) == "server" && storage.Exists(filepath.Join(filepath.Dir(folder), "manifest.json")) // MCPB
 	return bundled || places.MatchString(slashed)
 }
 

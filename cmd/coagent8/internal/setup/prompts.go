@@ -3,6 +3,8 @@ package setup
 import (
 	"slices"
 	"strings"
+
+	"coagent8/storage"
 )
 
 const setRules = "set which tools need no prompt"
@@ -66,7 +68,7 @@ func (r *run) withdrawRules(h host, e entry, whose ownership) (changed bool, don
 	var sealed []string
 	if whose == ours {
 		sealed = e.rules()
-	} else if !exists(r.recordPath(h.rules.file)) {
+	} else if !storage.Exists(r.recordPath(h.rules.file)) {
 		r.nameRules(h, e.rules())
 	}
 	changed, err := r.revise(h.id, h.rules.file, "remove the tools' rules", h.rules.withdraw(sealed))

@@ -80,7 +80,7 @@ func (rec *record) begin(before content, parents int) {
 
 // willMake notes a folder, and its parents, as far as they are missing.
 func (rec *record) willMake(folder string) {
-	for ; !exists(folder) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+	for ; !storage.Exists(folder) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		if !slices.Contains(rec.Folders, folder) {
 			rec.Folders = append(rec.Folders, folder)
 		}

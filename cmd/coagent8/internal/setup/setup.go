@@ -151,7 +151,7 @@ func (r *run) survey(mending bool) (err error) {
 		r.nameOtherHomes(false)
 	}
 	r.hosts = slices.DeleteFunc(r.hosts, func(h host) bool {
-		return len(r.request.Clients) == 0 && !r.found(h) && !exists(r.recordPath(h.file))
+		return len(r.request.Clients) == 0 && !r.found(h) && !storage.Exists(r.recordPath(h.file))
 	})
 	return nil
 }
@@ -161,7 +161,7 @@ type startError struct{ error }
 
 // register gives one host its entry, proved before it is written, and its rules.
 func (r *run) register(ctx context.Context, h host) Host {
-	mayAdd := !r.mending || len(r.request.Clients) > 0 || exists(r.recordPath(h.file))
+	mayAdd := !r.mending || len(r.request.Clients) > 0 || storage.Exists(r.recordPath(h.file))
 	if row, left := r.leaveToPlugin(ctx, h, mayAdd); left {
 		return row
 	}
