@@ -14,6 +14,7 @@ import (
 
 	"coagent8/fixtures/modelserver"
 	"coagent8/fixtures/world"
+	"coagent8/storage"
 )
 
 // processesOf lists the live processes that have a world's home, and a word in their command line.
@@ -110,8 +111,9 @@ func killDetachedWork(t *testing.T, points int) {
 	for point := range points {
 		stage, before := point%4, len(w.Model.Requests())
 		handle := handleIn(exits(t, w.Run("delegate", "--detach", theTask, "--check", limitIsTen), 0))
-		pids := processesOf(w, "detached-work")
-		equal(t, "detached processes", len(pids), 1)
+		// Until it runs its own program, a child has its parent's command line.
+		var pids []int
+		world.Eventually(t, "one detached process runs", func() bool { pids = processesOf(w, "detached-work"); return len(pids) == 1 })
 		world.Eventually(t, "the stage begins", func() bool { return len(w.Model.Requests()) >= before+stage })
 		if stage == 3 {
 			world.Eventually(t, "the text is saved", func() bool { return strings.Contains(w.Read(sessionFile(t, w, handle, "live.jsonl")), workerClaim) })
@@ -119,6 +121,8 @@ func killDetachedWork(t *testing.T, points int) {
 		<-time.After(time.Duration(random.IntN(60)) * time.Millisecond) // It picks the point, and waits for nothing.
 		must(t, syscall.Kill(pids[0], syscall.SIGKILL))
 		nothingIsLeft(t, w)
+		// A dying process loses its environment before it closes its files.
+		world.Eventually(t, "the lease ends", func() bool { return !storage.IsLocked(sessionFile(t, w, handle, "lease.lock")) })
 
 		exits(t, w.Run("session", "list"), 0, "Pending: "+handle+" was interrupted")
 		kept := exits(t, w.Run("session", "result", handle), 3, "interrupted")
