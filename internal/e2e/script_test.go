@@ -102,6 +102,8 @@ func TestScriptFaultsAndDryRuns(t *testing.T) {
 	exits(t, w.Run(scriptCommand(w, "\ntools['delegat']()", "--dry-run")...), 3, "tool, line 2", "delegate")
 	exits(t, w.Run(scriptCommand(w, "\n\nreturn (", "--dry-run")...), 3, "syntax, line 3")
 	exits(t, w.Run(scriptCommand(w, "//"+lines(65<<10))...), 3, "INPUT_LIMIT", "64 KiB")
+	w.Write(".coagent8/scripts/blank.js", "\n")
+	exits(t, w.Run("script", "blank", "--json"), 2, "is empty")
 	exits(t, w.Run("script", "second-opinion", "--json"), 2, "second-opinions")
 	modelCalls(t, w, 1)
 }

@@ -61,6 +61,9 @@ func (f *flow) load(request Request, limits box.Limits) (program, error) {
 	if rest, runnable := strings.CutPrefix(loaded.Source, "#!"); runnable {
 		loaded.Source = "//" + rest
 	}
+	if strings.TrimSpace(loaded.Source) == "" {
+		return loaded, contract.BadArgument("The script %s is empty.", loaded.Title)
+	}
 	if len(loaded.Source) > limits.SourceBytes {
 		return loaded, tooLong(limits)
 	}
