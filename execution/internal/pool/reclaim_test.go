@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"coagent8/storage"
 )
 
 func TestReclaimPassesOverAHomeThatAnotherIsTaking(t *testing.T) {
@@ -19,7 +21,7 @@ func TestReclaimPassesOverAHomeThatAnotherIsTaking(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer taken.Release()
-	if _, own := p.Reclaim("root", filepath.Join(work, "third"), "third"); own || !exists(filepath.Join(work, "third", "left by second")) {
+	if _, own := p.Reclaim("root", filepath.Join(work, "third"), "third"); own || !storage.Exists(filepath.Join(work, "third", "left by second")) {
 		t.Error("the free home was not taken, or was taken for its own")
 	}
 }

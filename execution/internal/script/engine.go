@@ -18,7 +18,9 @@ const (
 	// maxProcessMiB catches what the engine does not count against its own limit.
 	maxProcessMiB = 512
 	// interruptPatience is how long a box gets to stop a script itself, and so to name its line.
-	interruptPatience = time.Second
+	interruptPatience = 3 * time.Second
+	// startPatience is for a busy machine. It is not the script's time.
+	startPatience = time.Minute
 )
 
 // host is what a script's messages lead to.
@@ -48,7 +50,7 @@ func execute(ctx context.Context, start box.Start, hold string, h host, spawn fu
 	_ = orders.Encode(start) // If the box has gone, its output ends too.
 
 	left, began := start.Limits.Time()+interruptPatience, time.Now()
-	watchdog := time.NewTimer(left)
+	watchdog := time.NewTimer(startPatience)
 	defer watchdog.Stop()
 	// accepting is nil while JavaScript runs.
 	var accepting chan box.Settle
@@ -75,6 +77,9 @@ func execute(ctx context.Context, start box.Start, hold string, h host, spawn fu
 				return fault(box.Exception, "The script's process ended unexpectedly ("+text.Clip(process.Exit().String(), 100)+")."), nil
 			case message.Type == box.Done || message.Type == box.Fault:
 				return message, nil
+			case message.Type == box.Ready:
+				began = time.Now()
+				watchdog.Reset(left)
 			case message.Type == box.Idle && open == 0:
 				return fault(box.Stuck, "The script waits for a promise that nothing can settle: no call is open."), nil
 			case message.Type == box.Idle:

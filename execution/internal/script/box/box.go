@@ -76,6 +76,9 @@ func serve(in io.Reader, out io.Writer) error {
 	}
 	start.Source = ""
 	driver, err := b.harden(start)
+	if err == nil {
+		err = b.out.Encode(Message{Type: Ready})
+	}
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Package box runs one script in a process of its own, which can only ask its parent for things.
 //
-// They speak in JSON lines, and take turns. The parent sends a Start, and then a Settle for
-// each call. After each of those the script runs as far as it can, and its last message is
+// They speak in JSON lines, and take turns. The parent sends a Start, which the box answers with
+// Ready, and then a Settle for each call. After each of those the script runs as far as it can, and its last message is
 // Idle, Done or Fault. So the parent knows when JavaScript runs, and can kill what no interrupt stops.
 package box
 
@@ -49,6 +49,7 @@ type Settle struct {
 
 // The types of Message.
 const (
+	Ready    = "ready"
 	Call     = "call"
 	Log      = "log"
 	Progress = "progress"
