@@ -101,7 +101,10 @@ func (f *flow) Plan(ctx context.Context) (call.Plan, error) {
 	if !bytes.Equal(f.program.Args, []byte("{}")) {
 		asked += " " + string(f.program.Args)
 	}
-	plan := call.Plan{Kind: call.ScriptKind, Request: asked + "\n\n" + f.program.Source, Lead: call.Lead{Backend: result.ScriptBackend}}
+	if f.program.Title == inline {
+		asked += "\n\n" + f.program.Source // Nothing else says what it is.
+	}
+	plan := call.Plan{Kind: call.ScriptKind, Request: asked, Lead: call.Lead{Backend: result.ScriptBackend}}
 	if !f.start.DryRun {
 		return plan, nil
 	}

@@ -29,7 +29,11 @@ var examples embed.FS
 //go:embed coagent8.d.ts
 var Types string
 
-const maxArgs = 1 << 20
+const (
+	maxArgs = 1 << 20
+	// inline is the title of a script that has no name.
+	inline = "inline"
+)
 
 // program is a script and its arguments, as its session keeps them.
 type program struct {
@@ -49,7 +53,7 @@ func (f *flow) load(request Request, limits box.Limits) (program, error) {
 		loaded.Title = name
 		loaded.Source, err = f.saved(name, limits)
 	case strings.TrimSpace(request.Source) != "":
-		loaded.Title, loaded.Source = text.Clip(text.OneLine(cmp.Or(request.Title, "inline")), 100), request.Source
+		loaded.Title, loaded.Source = text.Clip(text.OneLine(cmp.Or(request.Title, inline)), 100), request.Source
 	case loaded.Source == "":
 		return loaded, contract.BadArgument("The script is empty. Give its source, or the name of a saved one: %s.", strings.Join(f.savedNames(), ", "))
 	}
