@@ -70,7 +70,7 @@ func consultsOnce(t *testing.T, w *world.World, host string, flags ...string) re
 }
 
 // hasOneSetOfSkills relies on a host listing each copy of a skill.
-func hasOneSetOfSkills(t *testing.T, w *world.World, host string, seen request) {
+func hasOneSetOfSkills(t *testing.T, host string, seen request) {
 	t.Helper()
 	contains(t, seen.Transcript, skills.Names()...)
 	lacks(t, seen.Transcript, skills.Script)
@@ -83,7 +83,7 @@ func TestLivePluginAloneConsultsInTheWorkspace(t *testing.T) {
 		addPlugin(t, w, host)
 		flags := map[string][]string{"claude": {"--allowedTools", "mcp__plugin_coagent8_coagent8"}}[host]
 		seen := consultsOnce(t, w, host, flags...)
-		hasOneSetOfSkills(t, w, host, seen)
+		hasOneSetOfSkills(t, host, seen)
 		for _, r := range w.Model.Requests() {
 			if r.CLI != host {
 				contains(t, r.Transcript, w.Repo)
@@ -104,7 +104,7 @@ func TestLivePluginThenSetup(t *testing.T) {
 		addPlugin(t, w, host)
 		exits(t, w.Run("setup", only), 0, "6 plugin")
 		lacks(t, w.Read(hostFile(w, host)), "COAGENT8_SETUP")
-		hasOneSetOfSkills(t, w, host, consultsOnce(t, w, host))
+		hasOneSetOfSkills(t, host, consultsOnce(t, w, host))
 		exits(t, w.Run("status", only), 0, "All is in order")
 		exits(t, w.Run("skills", "disable", only, "--yes"), 2)
 
@@ -131,7 +131,7 @@ func TestLiveSetupThenPlugin(t *testing.T) {
 		lacks(t, exits(t, w.RunCLI(host, "mcp", "list"), 0), "Failed")
 		exits(t, w.Run("status"), 1, "has the plugin too", "remove 6 skills")
 		exits(t, w.Run("repair"), 0, "6 plugin")
-		hasOneSetOfSkills(t, w, host, consultsOnce(t, w, host))
+		hasOneSetOfSkills(t, host, consultsOnce(t, w, host))
 		exits(t, w.Run("status", "--clients="+host), 0, "All is in order")
 	})
 }
@@ -156,6 +156,6 @@ func TestLivePluginWithoutTheBinarySaysHowToGetIt(t *testing.T) {
 		// A binary that is not on PATH gets an entry, which serves in the plugin's place.
 		exits(t, w.Run("status"), 1, "no lasting coagent8 program is on PATH")
 		exits(t, w.Run("setup", "--clients="+host), 0, "added", "takes the place")
-		hasOneSetOfSkills(t, w, host, consultsOnce(t, w, host))
+		hasOneSetOfSkills(t, host, consultsOnce(t, w, host))
 	})
 }

@@ -46,7 +46,7 @@ func TestRoleInAConsult(t *testing.T) {
 	w.SetPrices(map[string]float64{"gpt-6.3-astra": 10, "gpt-5.5": 500})
 	w.Write(ownRole, roleFile("backend: codex\nmodel: gpt-5.5\n", "You may use any model."))
 	exits(t, w.Run("consult", "--role", "own", "q"), 3, "POLICY_DENIED")
-	w.Write(".coagent8/roles/bad.md", roleFile("modle: x\n", "Words."))
+	w.Write(".coagent8/roles/bad.md", roleFile("modell: x\n", "Words."))
 	exits(t, w.Run("roles"), 0, "repository", "built-in", ".coagent8/roles/bad.md:3")
 	modelCalls(t, w, 7)
 }

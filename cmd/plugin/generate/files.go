@@ -5,9 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/pelletier/go-toml/v2"
@@ -88,10 +86,8 @@ const codexMarketplace = `{
 
 // generate returns each file by its path from the top of the repository.
 func generate(ctx context.Context, binary, home, version string) (map[string][]byte, error) {
-	setup := exec.CommandContext(ctx, binary, "setup", "--clients=codex,claude")
-	setup.Env = []string{"HOME=" + home, "USERPROFILE=" + home}
-	if output, err := setup.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("coagent8 setup: %w\n%s", err, output)
+	if err := execute(ctx, binary, []string{"HOME=" + home, "USERPROFILE=" + home}, "setup", "--clients=codex,claude"); err != nil {
+		return nil, err
 	}
 	var claude, codex servers
 	err := errors.Join(

@@ -11,8 +11,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+
+	"coagent8/internal/proc"
 )
 
 func main() {
@@ -41,8 +42,8 @@ func run(ctx context.Context, version, out string) (err error) {
 	}
 	defer os.RemoveAll(scratch)
 	binary := filepath.Join(scratch, "coagent8.exe") // Windows needs the ending, and no other system minds it.
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "coagent8/cmd/coagent8").CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, output)
+	if err := execute(ctx, proc.LookPath("go", os.Getenv("PATH")), os.Environ(), "build", "-o", binary, "coagent8/cmd/coagent8"); err != nil {
+		return err
 	}
 	files, err := generate(ctx, binary, filepath.Join(scratch, "home"), version)
 	if err != nil {
@@ -72,4 +73,12 @@ func decode(path string, unmarshal func([]byte, any) error, into any) error {
 		return err
 	}
 	return unmarshal(data, into)
+}
+
+func execute(ctx context.Context, program string, env []string, args ...string) error {
+	output, err := proc.Run(ctx, proc.Spec{Path: program, Args: args, Env: env, MergeStderr: true}, proc.RunOptions{})
+	if err == nil && output.Exit.Code != 0 {
+		err = fmt.Errorf("%s %s: %s\n%s", filepath.Base(program), args[0], output.Exit, output.Stdout)
+	}
+	return err
 }
