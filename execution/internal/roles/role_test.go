@@ -24,7 +24,7 @@ func TestRoleFiles(t *testing.T) {
 		"---\nmodel: m\ndescription: a: b\n---\nWords.": "r.md:3: The front matter is not YAML",
 		"---\ndescription: d\nmodel: [m\n---\nWords.":   "r.md:3: The front matter is not YAML",
 		"---\ndescription: d\nmodel: [m]\n---\nWords.":  "r.md:3: The value of model",
-		"---\ndescription: d\nmodell: m\n---\nWords.":    "r.md:3: There is no key \"modell\". Did you mean model?",
+		"---\ndescription: d\nmodell: m\n---\nWords.":   "r.md:3: There is no key \"modell\". Did you mean model?",
 		"---\nmodel: a\nmodel: b\n---\nWords.":          "r.md:3: The key model is there twice",
 		"---\ndescription: d\n---\n":                    "r.md:3: There are no instructions",
 	} {
