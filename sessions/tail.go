@@ -31,6 +31,8 @@ type Tail struct {
 	stored  os.FileInfo
 	log     *os.File
 	torn    []byte
+	// over says that a later run writes to the same file, as where an open file cannot be removed at once.
+	over bool
 }
 
 // Tail does no I/O. The run need not have begun. The caller must Close the tail.
@@ -59,11 +61,13 @@ func (t *Tail) Next() (news []Happening) {
 	for line := range bytes.Lines(unread[:whole]) {
 		var event liveEvent
 		switch err := json.Unmarshal(line, &event); {
-		case err != nil:
+		case err != nil, t.over:
 		case t.Began.IsZero():
 			if event.Kind == eventBegin && event.Run == t.Run {
 				t.Began = event.At
 			}
+		case event.Kind == eventBegin:
+			t.over = event.Run != t.Run
 		case event.Kind == contract.EventText || event.Kind == contract.EventActivity:
 			news = append(news, Happening{contract.Event{Kind: event.Kind, Text: event.Text}, event.At})
 		}
