@@ -48,16 +48,22 @@ func (c *compiled) explain(failure *jsonschema.ValidationError) (faults []Fault)
 	return faults
 }
 
-// explainAlternatives reports on the first alternative of the value's own type,
-// which is most likely the one that was meant.
+// explainAlternatives reports on the alternative that was most likely meant: the first that
+// finds a fault inside the value, or else the first of the value's own type.
 func (c *compiled) explainAlternatives(failure *jsonschema.ValidationError) []Fault {
 	var types kind.Type
+	var first []Fault
 	for _, cause := range failure.Causes {
-		mismatch, ok := cause.ErrorKind.(*kind.Type)
-		if !ok || len(cause.InstanceLocation) != len(failure.InstanceLocation) {
-			return c.explain(cause)
+		if mismatch, ok := cause.ErrorKind.(*kind.Type); ok && len(cause.InstanceLocation) == len(failure.InstanceLocation) {
+			types = kind.Type{Got: mismatch.Got, Want: append(types.Want, mismatch.Want...)}
+		} else if faults := c.explain(cause); len(faults[0].Path) > len(failure.InstanceLocation) {
+			return faults
+		} else if first == nil {
+			first = faults
 		}
-		types = kind.Type{Got: mismatch.Got, Want: append(types.Want, mismatch.Want...)}
+	}
+	if first != nil {
+		return first
 	}
 	return []Fault{{Path: failure.InstanceLocation, Message: describe(&types)}}
 }
@@ -125,6 +131,8 @@ func describe(problem jsonschema.ErrorKind) string {
 		return fmt.Sprintf("has the same item at positions %d and %d", problem.Duplicates[0], problem.Duplicates[1])
 	case *kind.Pattern:
 		return fmt.Sprintf("must match %s, which %s does not", problem.Want, show(problem.Got))
+	case *kind.Format:
+		return fmt.Sprintf("is not a valid %s: %v", problem.Want, problem.Err)
 	case *kind.PropertyNames:
 		return "may not have the key " + show(problem.Property)
 	case *kind.FalseSchema, *kind.Not:

@@ -3,6 +3,7 @@ package schema
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
 	"regexp"
 	"strings"
@@ -41,14 +42,10 @@ func (s *Schema) Find(text string) (json.RawMessage, error) {
 	case nearest == "":
 		return nil, ErrNoObject
 	}
-	var faults []string
 	if valid != "" {
-		faults = append(faults, "it must hold only one JSON answer, and has a second that is faulty")
+		return nil, fmt.Errorf("it must hold only one JSON answer, and has a second that is faulty; %w", joined(s.Check([]byte(nearest))))
 	}
-	for _, fault := range s.Check([]byte(nearest)) {
-		faults = append(faults, fault.String())
-	}
-	return nil, errors.New(strings.Join(faults, "; "))
+	return nil, joined(s.Check([]byte(nearest)))
 }
 
 var opening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\s*["}]`) })

@@ -17,10 +17,24 @@ func (s *Schema) Err() error {
 	_, err := s.compiled()
 	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		return fmt.Errorf("it refers to %s, and nothing is fetched. Put that part under $defs", strings.TrimPrefix(outside.URL, "coagent8:///"))
-	} else if err != nil {
+	}
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+			return joined(inOrder(new(compiled).explain(failure)))
+		}
+	}
+	if err != nil {
 		return errors.New(strings.ReplaceAll(err.Error(), resourceURL, "schema"))
 	}
 	return nil
+}
+
+func joined(faults []Fault) error {
+	var each []string
+	for _, fault := range faults {
+		each = append(each, fault.String())
+	}
+	return errors.New(strings.Join(each, "; "))
 }
 
 // FindValue is Find for any schema. A value that is no object must be the whole text, or its one fenced block.
@@ -38,12 +52,8 @@ func (s *Schema) FindValue(text string) (json.RawMessage, error) {
 		}
 		return found, err
 	}
-	var faults []string
-	for _, fault := range s.Check([]byte(value)) {
-		faults = append(faults, fault.String())
-	}
-	if faults != nil {
-		return nil, errors.New(strings.Join(faults, "; "))
+	if faults := s.Check([]byte(value)); faults != nil {
+		return nil, joined(faults)
 	}
 	return json.RawMessage(value), nil
 }

@@ -83,6 +83,11 @@ func (s *Schema) Check(document []byte) []Fault {
 			faults = schema.explain(failure)
 		}
 	}
+	return inOrder(faults)
+}
+
+// inOrder also drops repeats.
+func inOrder(faults []Fault) []Fault {
 	slices.SortFunc(faults, compareFaults)
 	return slices.CompactFunc(faults, func(a, b Fault) bool { return compareFaults(a, b) == 0 })
 }
