@@ -1,12 +1,10 @@
 package e2e
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,22 +15,9 @@ import (
 	"coagent8/storage"
 )
 
-// processesOf lists the live processes that have a world's home, and a word in their command line.
-func processesOf(w *world.World, word string) (pids []int) {
-	folders, _ := filepath.Glob("/proc/[0-9]*")
-	for _, folder := range folders {
-		env, _ := os.ReadFile(folder + "/environ") // The process may have gone.
-		line, _ := os.ReadFile(folder + "/cmdline")
-		if pid, _ := strconv.Atoi(filepath.Base(folder)); bytes.Contains(env, []byte("HOME="+w.Home+"\x00")) && bytes.Contains(line, []byte(word)) {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
 func nothingIsLeft(t *testing.T, w *world.World) {
 	t.Helper()
-	world.Eventually(t, "every process ends", func() bool { return processesOf(w, "") == nil })
+	world.Eventually(t, "every process ends", func() bool { return w.Processes("") == nil })
 }
 
 func TestDetachedDelegationSurvivesItsServersGroupAndBinary(t *testing.T) {
@@ -55,7 +40,7 @@ func TestDetachedDelegationSurvivesItsServersGroupAndBinary(t *testing.T) {
 	host.Wait()
 	must(t, os.Remove(copied))
 	awaitModelCalls(t, w, 1)
-	equal(t, "detached processes", len(processesOf(w, "detached-work")), 1)
+	equal(t, "detached processes", len(w.Processes("detached-work")), 1)
 	equal(t, "the worker has a later file", present(filepath.Join(workerTurns(w)[0].Dir, "later.txt")), false)
 
 	w.Write(gate, "")
@@ -81,11 +66,11 @@ func TestRefusedDetachedWorkStartsNoProcess(t *testing.T) {
 	w := appWorld(t)
 	var whileAsking []int
 	host := w.MCP(world.MCPOptions{Elicit: func(world.Form) world.FormAnswer {
-		whileAsking = processesOf(w, "detached-work")
+		whileAsking = w.Processes("detached-work")
 		return world.FormAnswer{Action: "decline"}
 	}})
 	fails(t, host.Call("delegate", args{"task": theTask, "checks": []string{countedCheck}, "mode": "detached"}.String()), "POLICY_DENIED")
-	equal(t, "processes", append(whileAsking, processesOf(w, "detached-work")...), nil)
+	equal(t, "processes", append(whileAsking, w.Processes("detached-work")...), nil)
 	equal(t, "sessions", len(listSessions(t, w).Sessions), 0)
 	nothingRan(t, w)
 }
@@ -113,7 +98,7 @@ func killDetachedWork(t *testing.T, points int) {
 		handle := handleIn(exits(t, w.Run("delegate", "--detach", theTask, "--check", limitIsTen), 0))
 		// Until it runs its own program, a child has its parent's command line.
 		var pids []int
-		world.Eventually(t, "one detached process runs", func() bool { pids = processesOf(w, "detached-work"); return len(pids) == 1 })
+		world.Eventually(t, "one detached process runs", func() bool { pids = w.Processes("detached-work"); return len(pids) == 1 })
 		world.Eventually(t, "the stage begins", func() bool { return len(w.Model.Requests()) >= before+stage })
 		if stage == 3 {
 			world.Eventually(t, "the text is saved", func() bool { return strings.Contains(w.Read(sessionFile(t, w, handle, "live.jsonl")), workerClaim) })

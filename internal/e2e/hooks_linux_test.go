@@ -12,7 +12,7 @@ import (
 func awaitQueue(t *testing.T, w *world.World) {
 	t.Helper()
 	world.Eventually(t, "the queue is empty", func() bool {
-		return processesOf(w, "--drain") == nil && processesOf(w, "detached-work") == nil
+		return w.Processes("--drain") == nil && w.Processes("detached-work") == nil
 	})
 }
 

@@ -43,7 +43,7 @@ func TestLiveDetachedDelegationOutlivesItsChat(t *testing.T) {
 		started := chat("delegate", args{"task": theTask, "checks": []string{limitIsTen}, "mode": "detached"})
 		close(chatEnded)
 		contains(t, started, "(running)")
-		world.Eventually(t, "the work ends", func() bool { return processesOf(w, "detached-work") == nil })
+		world.Eventually(t, "the work ends", func() bool { return w.Processes("detached-work") == nil })
 
 		handle := listSessions(t, w).Sessions[0].Handle
 		contains(t, chat("session", args{"action": "list"}), "Pending: "+handle+" has ended as passed")

@@ -50,7 +50,7 @@ func mixedWorld(t *testing.T) *world.World {
 	w.Write("app.txt", "limit = 11\n")
 	configure(w, args{"defaultBackend": "codex", "allowedChecks": []string{runTests}, "scripts": args{"mode": "enabled"}}.String())
 	t.Cleanup(func() {
-		for _, pid := range processesOf(w, "detached-work") {
+		for _, pid := range w.Processes("detached-work") {
 			_ = syscall.Kill(pid, syscall.SIGKILL) // Only a failed test leaves any.
 		}
 	})
@@ -156,7 +156,7 @@ func TestStressMixedFlowsLeaveNothing(t *testing.T) {
 	usual := map[*world.Client]footprint{}
 	for round := range rounds {
 		mixedRound(t, w, hosts, round)
-		world.Eventually(t, "only the servers run", func() bool { return len(processesOf(w, "")) == len(hosts) })
+		world.Eventually(t, "only the servers run", func() bool { return len(w.Processes("")) == len(hosts) })
 		noProcessIsLeft(t, w, hosts...)
 		t.Logf("round %d: %d sessions, %d checkouts in the pool", round, len(storeIsAtRest(t, w)), nothingIsHeld(t, w))
 		for _, host := range hosts {
