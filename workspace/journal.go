@@ -43,6 +43,8 @@ type applyRecord struct {
 	Steps []step `json:"steps"`
 	// Standing sums up HEAD and the index. The first release had neither it nor a stage.
 	Standing string `json:"standing,omitempty"`
+	// StageIn is the folder of the stage, if that is not the top.
+	StageIn []byte `json:"stageIn,omitempty"`
 }
 
 // temporary is where a file is written before it is renamed to name.
@@ -84,7 +86,7 @@ func (j *journal) path(name string) string { return filepath.Join(j.dir, name) }
 // verify. On any failure it rolls back.
 func (j *journal) carryOut(ctx context.Context, steps []step, standing, source string, verify func() error) error {
 	record := applyRecord{Root: []byte(j.work.Name()), ID: rand.Text(), Steps: steps, Standing: standing}
-	if err := j.begin(ctx, record); err != nil {
+	if err := j.begin(ctx, &record); err != nil {
 		return errors.Join(notApplied(ctx, err), j.end(record))
 	}
 	taken, err := j.advance(ctx, record, source)
@@ -112,8 +114,8 @@ func notApplied(ctx context.Context, err error) error {
 	}
 }
 
-// begin copies what will be replaced, and only then writes the record.
-func (j *journal) begin(ctx context.Context, record applyRecord) error {
+// begin copies what will be replaced, only then writes the record, and last makes the stage.
+func (j *journal) begin(ctx context.Context, record *applyRecord) error {
 	if err := storage.RemoveTree(j.path(journalCopies)); err != nil {
 		return err
 	}
@@ -149,6 +151,13 @@ func (j *journal) begin(ctx context.Context, record applyRecord) error {
 		}
 	}
 	syncFolders(copies, record.Steps)
+	if err := j.write(*record); err != nil {
+		return err
+	}
+	return j.makeStage(record)
+}
+
+func (j *journal) write(record applyRecord) error {
 	if err := storage.WriteRecord(j.path(journalRecord), record, storage.WriteOptions{Durable: true}); err != nil {
 		return err
 	}

@@ -116,7 +116,7 @@ func (j *journal) read() (record applyRecord, err error) {
 }
 
 func (a applyRecord) isSound() bool {
-	return a.ID != "" && !strings.ContainsAny(a.ID, `/\`) &&
+	return a.ID != "" && !strings.ContainsAny(a.ID, `/\`) && isWorkTreePath(a.stage()) &&
 		!slices.ContainsFunc(a.Steps, func(s step) bool { return !isWorkTreePath(string(s.Path)) })
 }
 

@@ -13,18 +13,31 @@ import (
 // undoingMark is in the stage once a rollback has begun.
 const undoingMark = "undoing"
 
-// stage is a folder at the top of the work tree, which Git ignores. Each new file
+// stage is a folder in the work tree, which Git ignores. Each new file
 // waits there, and each removed one is moved there. So one rename both takes a step
 // and records it, and a change that the user made by hand never passes for ours.
-func (a applyRecord) stage() string { return ".coagent8-stage-" + a.ID }
+func (a applyRecord) stage() string { return path.Join(string(a.StageIn), ".coagent8-stage-"+a.ID) }
 
 func (a applyRecord) staged(step int) string { return a.stage() + "/" + strconv.Itoa(step) }
 
-// fillStage puts the new files on the disk, so that no power cut can leave a torn one in place.
-func (j *journal) fillStage(ctx context.Context, record applyRecord, files *os.Root) error {
-	if err := j.work.Mkdir(record.stage(), 0o700); err != nil {
+// makeStage uses the top of the work tree or, if that is not writable, the highest folder
+// on the way to the first step that is. No step can remove that one.
+func (j *journal) makeStage(record *applyRecord) error {
+	err := j.work.Mkdir(record.stage(), 0o700)
+	if err == nil || len(record.Steps) == 0 {
 		return err
 	}
+	for _, folder := range parentsOf(string(record.Steps[0].Path)) {
+		record.StageIn = []byte(folder)
+		if j.write(*record) == nil && j.work.Mkdir(record.stage(), 0o700) == nil {
+			return nil
+		}
+	}
+	return err
+}
+
+// fillStage puts the new files on the disk, so that no power cut can leave a torn one in place.
+func (j *journal) fillStage(ctx context.Context, record applyRecord, files *os.Root) error {
 	stage, err := j.work.OpenRoot(record.stage())
 	if err != nil {
 		return err
@@ -51,7 +64,7 @@ func (j *journal) fillStage(ctx context.Context, record applyRecord, files *os.R
 		err = syncAll(stage)
 	}
 	syncFolder(stage, ".")
-	syncFolder(j.work, ".")
+	syncFolder(j.work, path.Dir(record.stage()))
 	return err
 }
 

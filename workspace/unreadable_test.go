@@ -69,3 +69,26 @@ func TestWhatCannotBeReadIsNamedAndSkipped(t *testing.T) {
 	must(t, err)
 	same(t, "change", describe(s.Change), "M b.txt, unread a.txt, unread kept/k")
 }
+
+func TestApplyNeedsOnlyThePatchsFoldersToBeWritable(t *testing.T) {
+	if rerunUnprivileged(t) {
+		return
+	}
+	p := newProject(t)
+	t.Cleanup(func() { p.sh("chmod -R u+rwX .") })
+	p.sh("mkdir -p d/e/gone; echo old | tee d/e/f d/e/g d/e/gone/h; " + firstCommit)
+	d := p.pendingPatch("rm -r d/e/gone; echo new >d/e/f; echo new >d/e/g")
+	p.sh("chmod a-w . d")
+	const state = "grep -r . d | sort; find . -name '.coagent8*'"
+	before := p.sh(state)
+
+	same(t, "killed", d.crashAt(4), true)
+	recovery, err := d.r.RecoverApply(t.Context(), d.Journal)
+	must(t, err)
+	same(t, "recovery", recovery, Recovery{RolledBack: true})
+	same(t, "rolled back", p.sh(state), before)
+
+	_, err = d.r.ApplyChange(t.Context(), d.ApplyOptions)
+	must(t, err)
+	same(t, "applied", p.sh(state), "d/e/f:new\nd/e/g:new")
+}
