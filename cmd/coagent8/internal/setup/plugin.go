@@ -57,6 +57,11 @@ func (r *run) needsEntry(h host) bool {
 			return true
 		}
 	}
+	return r.outgrowsPlugin(h)
+}
+
+// outgrowsPlugin leaves out the pinned variables, which do reach the plugin's server from this shell.
+func (r *run) outgrowsPlugin(h host) bool {
 	bare := *r
 	bare.Env, bare.config = nil, new(config.Config)
 	return h.unprompted != nil && r.request.grants() || h.filtersEnv && len(without(r.forwarded(), bare.forwarded())) > 0
@@ -86,10 +91,17 @@ func (r *run) leaveToPlugin(ctx context.Context, h host, mayAdd bool) (row Host,
 		return row, false
 	}
 	row = Host{Client: h.id, File: h.file, State: byPlugin}
-	if err != nil {
+	advice := "coagent8 setup --clients=" + h.id
+	if r.request.grants() {
+		advice += " --allow-all-tools"
+	}
+	switch {
+	case err != nil:
 		row.State = broken
-		r.report.problem("%s: the plugin's server does not start: %s. Run `coagent8 setup --clients=%s`.", h.id, sentence(err), h.id)
-	} else if h.rules.file != "" {
+		r.report.problem("%s: the plugin's server does not start: %s. Run `%s`.", h.id, sentence(err), advice)
+	case r.outgrowsPlugin(h):
+		r.report.problem("%s: the plugin cannot carry your variables or approvals. Run `%s`.", h.id, advice)
+	case h.rules.file != "":
 		r.grantPluginRules(h, mayAdd)
 	}
 	return row, true

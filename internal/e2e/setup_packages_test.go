@@ -1,0 +1,37 @@
+//go:build !windows
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"coagent8/fixtures/world"
+)
+
+// withCodexPlugin has the files that `codex plugin add` leaves.
+func withCodexPlugin(t *testing.T) *world.World {
+	t.Helper()
+	w := world.New(t, "codex")
+	w.Write(hostFile(w, "codex"), "[plugins.\"coagent8@coagent8\"]\nenabled = true\n")
+	must(t, os.MkdirAll(filepath.Join(w.Home, ".codex/plugins/cache/coagent8/coagent8"), 0o700))
+	return w
+}
+
+func TestRepairSaysWhatThePluginCannotCarry(t *testing.T) {
+	t.Parallel()
+	w := withCodexPlugin(t)
+	must(t, os.Symlink(world.Binary(t), w.Path("coagent8")))
+	exits(t, w.Run("setup"), 0, "6 plugin")
+	exits(t, w.Run("status"), 0, "All is in order")
+	exits(t, w.Run("repair", "--allow-all-tools"), 1, "`coagent8 setup --clients=codex --allow-all-tools`")
+
+	w.Write(filepath.Join(w.Data, "config.json"), `{"backends":{"claude":{"passEnv":["TEAM_TOKEN"]}}}`)
+	for _, command := range []string{"status", "repair"} {
+		exits(t, w.Run(command), 1, "cannot carry your variables", "`coagent8 setup --clients=codex`")
+	}
+	exits(t, w.Run("setup", "--clients=codex"), 0, "added")
+	contains(t, w.Read(hostFile(w, "codex")), "TEAM_TOKEN")
+	exits(t, w.Run("status"), 0, "All is in order")
+}
