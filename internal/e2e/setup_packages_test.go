@@ -35,3 +35,12 @@ func TestRepairSaysWhatThePluginCannotCarry(t *testing.T) {
 	contains(t, w.Read(hostFile(w, "codex")), "TEAM_TOKEN")
 	exits(t, w.Run("status"), 0, "All is in order")
 }
+
+func TestACommandThatIsOnlyLentDoesNotServeThePlugin(t *testing.T) {
+	forCases(t, map[string]string{"npx": "_npx/0a1b/node_modules/.bin", "yarn dlx": "xfs-0a1b2c3d"}, func(t *testing.T, folder string) {
+		w := withCodexPlugin(t)
+		lent, run := binaryIn(t, w, filepath.Join(t.TempDir(), folder))
+		w.Setenv("PATH", filepath.Dir(lent)+":"+w.Env.Get("PATH"))
+		exits(t, run("setup"), 0, "added", "no lasting coagent8 program is on PATH")
+	})
+}

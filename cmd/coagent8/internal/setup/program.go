@@ -62,6 +62,7 @@ func isManaged(path string) bool {
 	}
 	places := regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+$` + // go run's work folder and cache
 		`|/\.bun/install/cache/` +
+		`|/xfs-[0-9a-f]{8}/` + // what Yarn puts on PATH for one command
 		`|/extensions/[^/]+\.` + serverName + `-\d[^/]*/`) // an editor's extension
 	folder := filepath.Dir(path)
 	bundled := filepath.Base(folder) == "server" && storage.Exists(filepath.Join(filepath.Dir(folder), "manifest.json")) // MCPB
