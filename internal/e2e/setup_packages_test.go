@@ -44,3 +44,13 @@ func TestACommandThatIsOnlyLentDoesNotServeThePlugin(t *testing.T) {
 		exits(t, run("setup"), 0, "added", "no lasting coagent8 program is on PATH")
 	})
 }
+
+func TestSetupNamesTheCopyWhereThereIsNoCommand(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex")
+	lent, run := binaryIn(t, w, filepath.Join(t.TempDir(), "_npx/0a1b/node_modules/.bin"))
+	w.Setenv("PATH", w.Env.Get("PATH")+":"+filepath.Dir(lent))
+	exits(t, run("setup"), 0, "not on your PATH", "run "+filepath.Join(w.Data, "bin", "coagent8"))
+	must(t, os.Symlink(world.Binary(t), w.Path("coagent8")))
+	lacks(t, exits(t, run("setup"), 0), "not on your PATH")
+}

@@ -106,6 +106,13 @@ func (r *run) placeProgram() error {
 	return nil
 }
 
+// nameCopy helps a user of npx or of the extension, who has no command to follow our advice with.
+func (r *run) nameCopy() {
+	if command := proc.LookPath(serverName, r.Env.Get("PATH")); r.program.path == r.copyPath() && (command == "" || isManaged(command)) {
+		r.report.Notes = append(r.report.Notes, security.Clean("coagent8 is not on your PATH. Where a message names that command, run "+r.program.path+" instead."))
+	}
+}
+
 const greeting = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"coagent8-setup","version":"1"}}}
 `
 

@@ -138,6 +138,7 @@ func (i Installer) install(ctx context.Context, request Request, mending bool) (
 		r.applySkills(ctx, plan)
 	}
 	r.countSkills(ctx, served)
+	r.nameCopy()
 	return r.report.conclude(r.afterInstall()), nil
 }
 
