@@ -54,3 +54,12 @@ func TestSetupNamesTheCopyWhereThereIsNoCommand(t *testing.T) {
 	must(t, os.Symlink(world.Binary(t), w.Path("coagent8")))
 	lacks(t, exits(t, run("setup"), 0), "not on your PATH")
 }
+
+// Windows refuses to replace a program that is running. Here a folder is in the way instead.
+func TestACopyThatCannotBeReplacedSaysToCloseTheAgents(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, "codex")
+	_, run := binaryIn(t, w, filepath.Join(t.TempDir(), "node_modules", "coagent8-linux-x64"))
+	w.Write(filepath.Join(w.Data, "bin", "coagent8", "in the way"), "")
+	exits(t, run("setup"), 3, "Close your agents")
+}

@@ -121,8 +121,12 @@ func (i Installer) install(ctx context.Context, request Request, mending bool) (
 		defer held.Release() //nolint:errcheck // The lock ends with the process in any case.
 	}
 	if err := r.placeProgram(); err != nil {
-		return nil, contract.Errorf(contract.ConfigInvalid,
-			"This binary is in a temporary place, and could not be copied (%v). Install it somewhere lasting, and run setup from there.", err)
+		advice := "Install it somewhere lasting, and run setup from there."
+		if storage.Exists(r.program.path) {
+			// Windows does not replace a program that is running.
+			advice = "Close your agents, which may be running the old copy, and try again."
+		}
+		return nil, contract.Errorf(contract.ConfigInvalid, "This binary is in a temporary place, and could not be copied (%v). %s", err, advice)
 	}
 	var served []string
 	for _, h := range r.hosts {
