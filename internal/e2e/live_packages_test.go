@@ -43,7 +43,7 @@ func TestLivePackages(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	p := packaged(out)
-	forCases(t, map[string]func(*testing.T){"npx": p.npx, "launcher": p.launcher, "bundle": p.bundle, "server.json": p.server},
+	forCases(t, map[string]func(*testing.T){"npx": p.npx, "global": p.global, "files": p.files, "launcher": p.launcher, "bundle": p.bundle, "server.json": p.server},
 		func(t *testing.T, test func(*testing.T)) { test(t) })
 }
 
@@ -79,6 +79,41 @@ func (p packaged) npx(t *testing.T) {
 	// `npm cache clean` leaves what npx has installed.
 	exits(t, w.Shell(`test -d "$HOME/.npm/_npx" && npm cache clean --force && rm -r "$HOME/.npm"`), 0)
 	consult()
+}
+
+// installGlobally returns the command that npm made.
+func installGlobally(t *testing.T, w *world.World, arguments string) string {
+	t.Helper()
+	exits(t, w.Shell(`npm install --global --prefix "$HOME/npm" `+arguments), 0)
+	return `"$HOME/npm/bin/coagent8"`
+}
+
+func (p packaged) global(t *testing.T) {
+	w := withToolchains(t, world.New(t, "codex"))
+	p.serve(t, w)
+	command := installGlobally(t, w, "coagent8")
+	lacks(t, exits(t, w.Shell(command+" setup"), 0), "copy the binary")
+	contains(t, entryOf(t, w, "codex").Command, "/npm/lib/node_modules/coagent8/")
+	exits(t, w.Shell(`npm uninstall --global --prefix "$HOME/npm" coagent8`), 0)
+	exits(t, w.Shell("npx --yes coagent8 status"), 1, "does not start")
+	exits(t, w.Shell("npx --yes coagent8 cleanup --yes"), 0, "removed")
+}
+
+// files follows docs/install.md for packages that are not published.
+func (p packaged) files(t *testing.T) {
+	w := withToolchains(t, world.New(t, "codex"))
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("npm asked the registry for %s, a name that anyone may take", r.URL)
+		http.NotFound(w, r)
+	}))
+	t.Cleanup(registry.Close)
+	w.Write(w.Home+"/.npmrc", "registry="+registry.URL+"\nupdate-notifier=false\naudit=false\n")
+	_, rest, found := strings.Cut(projectFile(t, "docs/install.md"), "\nnpm install --global --offline ")
+	equal(t, "the page has the command", found, true)
+	arguments, _, _ := strings.Cut(rest, "\n")
+	arguments = strings.NewReplacer("./dist", string(p), "1.2.3", packagedVersion, "linux-x64", packagedTarget).Replace(arguments)
+	command := installGlobally(t, w, "--offline "+arguments)
+	exits(t, w.Shell(command+" setup"), 0, "added")
 }
 
 func (p packaged) launcher(t *testing.T) {
