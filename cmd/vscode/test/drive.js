@@ -61,6 +61,7 @@ async function use(page) {
   console.log('Review fills the Problems panel, from a folder below the top');
   await review();
   await notice('service: BLOCKED').waitFor();
+  assert.match(await notice('service: BLOCKED').innerText(), /command:probe\.tools/, 'A check must not become a link that runs a command.');
   const finding = problem('The delay grows without a limit.');
   assert.match(await finding.innerText(), /Ln 5, Col 1/);
   await finding.locator('.codicon-error').waitFor();
@@ -105,13 +106,14 @@ async function use(page) {
 
   console.log('With an entry from setup, and again without it, there is one server');
   /** @param {boolean} fromFile */
-  const oneServer = fromFile => until(`one server, from ${fromFile ? 'mcp.json' : 'the extension'}`, async () => {
+  const oneServer = fromFile => until(`one server that runs, from ${fromFile ? 'mcp.json' : 'the extension'}`, async () => {
+    await command('Probe the tools');
     await command('MCP: List Servers');
     await choices.filter({hasText: 'Add Server'}).waitFor();
     const rows = await choices.filter({hasText: 'coagent8'}).allInnerTexts();
     await page.keyboard.press('Escape');
     // An entry of mcp.json is listed under the machine that has the file.
-    return rows.length === 1 && rows[0].includes(new URL(address).host) === fromFile;
+    return rows.length === 1 && rows[0].includes(new URL(address).host) === fromFile && rows[0].includes('Running');
   });
   execFileSync(coagent8, ['setup', '--clients=vscode']);
   await oneServer(true);

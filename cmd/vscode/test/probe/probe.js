@@ -3,9 +3,9 @@ const vscode = require('vscode');
 
 exports.activate = () => vscode.commands.registerCommand('probe.tools', async () => {
   const names = () => vscode.lm.tools.map(tool => tool.name).filter(name => name.includes('coagent8'));
-  while (names().length === 0) {
+  do {
     await vscode.commands.executeCommand('workbench.mcp.startServer', '*');
     await new Promise(resolve => setTimeout(resolve, 500));
-  }
+  } while (names().length === 0);
   vscode.window.showWarningMessage(`Tools: ${names().sort().join(' ')}.`);
 });
