@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -135,4 +136,16 @@ func TestProversAreApprovedFirstAndStopWithTheirReview(t *testing.T) {
 	exits(t, w.Run("session", "result", handle), 3, "Error [ABORTED]", "HANGS")
 	prover := modelCalls(t, w, 2)[1]
 	world.Eventually(t, "the prover is gone", func() bool { return !world.Alive(prover.PID) })
+}
+
+// A linter opens the prover's test, and only the check that fails would have run it.
+func TestNoFindingIsWithdrawnWhileACheckIsLeftOut(t *testing.T) {
+	t.Parallel()
+	w := provingWorld(t, true, claims("REAL"), claims())
+	mended := filepath.Join(w.Home, "mended")
+	tests := "test -e '" + mended + "' || exit 1; " + runTests
+	prove := []string{"review", "--prove", "--backend", "claude", "--check", "cat tests/*.sh", "--check", tests}
+	lacks(t, exits(t, w.Run(prove...), 1, "Proof: unproved", "was left out, since it does not pass on this change"), "passes with no fix")
+	w.Write(mended, "")
+	exits(t, w.Run(prove...), 1, "Proof: reproduced")
 }

@@ -5,6 +5,7 @@ package proving
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"coagent8/execution/delegate"
@@ -15,6 +16,7 @@ import (
 	"coagent8/execution/internal/testfiles"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
+	"coagent8/internal/text"
 	"coagent8/review"
 	"coagent8/security"
 	"coagent8/workspace"
@@ -60,7 +62,7 @@ func Prove(ctx context.Context, step *call.Step, c reviewing.Case) (attempt revi
 		}
 		last := flow.Last()
 		judged, err := judge(ctx, last, c.Commands, runs{step, last})
-		if attempt = judged; err != nil {
+		if attempt = lacking(judged, c); err != nil {
 			attempt = reviewing.Attempt{Proof: reviewing.Unfinished(err)}
 		}
 		if attempt.Proof.Reason = security.Clean(attempt.Proof.Reason); attempt.Proof.Label != review.Reproduced {
@@ -109,6 +111,22 @@ func (r runs) before(ctx context.Context, path string) string {
 
 func unproved(reason string) reviewing.Attempt {
 	return reviewing.Attempt{Proof: review.Proof{Label: review.Unproved, Reason: reason}}
+}
+
+// lacking accounts for the checks that the prover was not given. One of them may be the only one that
+// runs tests, while a linter opens the new test and passes. So nothing then speaks against the finding.
+func lacking(attempt reviewing.Attempt, c reviewing.Case) reviewing.Attempt {
+	at := slices.IndexFunc(c.Commands.Checks, func(check string) bool { return !slices.Contains(c.Passed, check) })
+	if at < 0 || attempt.Proof.Label == review.Reproduced {
+		return attempt
+	}
+	if attempt.Doubt != "" {
+		attempt = unproved("The other checks do not fail with the prover's test.")
+	}
+	attempt.Proof.Reason = fmt.Sprintf("`%s` was left out, since it does not pass on this change. If it runs your tests, mend it and prove again. %s",
+		text.OneLine(c.Commands.Checks[at]), attempt.Proof.Reason)
+	attempt.Proof.Unfinished = true // It can be mended with no change to the files.
+	return attempt
 }
 
 // judge goes only by the patch and by runs of the checks.
