@@ -50,6 +50,11 @@ func provingWorld(t *testing.T, yields bool, findings, suspicions []args) *world
 			return reply{UsageLimit: true}
 		case says("HANGS"):
 			<-r.Gone
+		case says("BREAKS"), says("MUTE"):
+			limit := map[bool]string{true: "10", false: "12"}[says("MUTE")]
+			return reply{Shell: `echo 'grep -qx "limit = 10" app.txt || { echo saw $(cat app.txt); exit 1; }' > tests/ten.sh; echo 'limit = ` + limit + `' > app.txt`}
+		case strings.Contains(r.Transcript, "BREAKS"):
+			return reply{Text: "I see no way."}
 		case says("REAL"):
 			return reply{Shell: provesLimit}
 		}
@@ -117,6 +122,7 @@ func TestAProverThatFailsCostsOnlyItsOwnProof(t *testing.T) {
 	t.Parallel()
 	w := provingWorld(t, true, claims("REAL", "HANGS", "LIMITED"), claims())
 	output := exits(t, proveWith(w, "--timeout", "10s"), 1, "Verdict: BLOCKED (3 P2 findings)", "1 reproduced, 2 unproved", "did not finish: TIMEOUT")
+	lacks(t, output, "timeout_ms")
 	contains(t, patchOf(t, w, patchIn(output)), "+limit = 10")
 }
 
@@ -148,4 +154,27 @@ func TestNoFindingIsWithdrawnWhileACheckIsLeftOut(t *testing.T) {
 	lacks(t, exits(t, w.Run(prove...), 1, "Proof: unproved", "was left out, since it does not pass on this change"), "passes with no fix")
 	w.Write(mended, "")
 	exits(t, w.Run(prove...), 1, "Proof: reproduced")
+}
+
+func TestAnUnprovedFindingSaysWhatWentWrong(t *testing.T) {
+	type story struct{ problem, want, work string }
+	forCases(t, map[string]story{
+		"a fix that breaks the tests": {"BREAKS", "The prover's patch does not pass the checks", "Outcome: stalled"},
+		"a test without the word":     {"MUTE", "does not print COAGENT8_REPRODUCED", "Outcome: passed"},
+		"no patch":                    {"BOAST", "no_changes", "The finding is wrong."},
+		"a prover that cannot work":   {"LIMITED", "limit", "Error ["},
+	}, func(t *testing.T, c story) {
+		w := provingWorld(t, true, claims(c.problem), claims())
+		output := exits(t, proveWith(w), 1, "Proof: unproved")
+		_, tried, _ := strings.Cut(output, "Tried:")
+		tried, _, _ = strings.Cut(tried, "Id:")
+		contains(t, tried, c.want)
+		if c.problem == "BREAKS" || c.problem == "MUTE" {
+			contains(t, tried, "\n    saw limit")
+		}
+		_, advised, _ := strings.Cut(output, "`coagent8 session result ")
+		handle, _, _ := strings.Cut(advised, "`")
+		read := w.Run("session", "result", handle)
+		contains(t, read.Stdout+read.Stderr, c.work)
+	})
 }

@@ -33,7 +33,7 @@ func flawOf(sorted testfiles.Sorted, before func(path string) string) string {
 			return "The prover's change to " + workspace.Quote(file.Path) + " cannot be read: " + file.Omitted + "."
 		}
 		if strings.Contains(file.Path+"\n"+strings.Join(added(file), ""), checks.Mark) {
-			return "The word is written whole in " + workspace.Quote(file.Path) + "."
+			return checks.Mark + " is written whole in " + workspace.Quote(file.Path) + ", so a check could print it without running the test."
 		}
 	}
 	var tests string

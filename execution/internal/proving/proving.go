@@ -26,6 +26,9 @@ import (
 // maxSource bounds a file that is searched for a name.
 const maxSource = 4 << 20
 
+// linesShown is how much of a failed check's output a reason has.
+const linesShown = 15
+
 // The word is given in halves, so that a prover which copies from here still joins it.
 const advice = `You are a prover. The finding is a reviewer's claim, and may be wrong. Your words prove nothing: the checks will be run with only your test, and with your test and your fix.
 
@@ -66,7 +69,8 @@ func Prove(ctx context.Context, step *call.Step, c reviewing.Case) (attempt revi
 			attempt = reviewing.Attempt{Proof: reviewing.Unfinished(err)}
 		}
 		if attempt.Proof.Reason = security.Clean(attempt.Proof.Reason); attempt.Proof.Label != review.Reproduced {
-			outcome.Warn("This patch does not prove the finding " + finding.ID + ". " + attempt.Proof.Reason)
+			why, _, _ := strings.Cut(attempt.Proof.Reason, "\n")
+			outcome.Warn("This patch does not prove the finding " + finding.ID + ". " + why)
 		}
 		return outcome
 	})
@@ -132,7 +136,11 @@ func lacking(attempt reviewing.Attempt, c reviewing.Case) reviewing.Attempt {
 // judge goes only by the patch and by runs of the checks.
 func judge(ctx context.Context, last delegating.Observed, commands checking.Commands, b bench) (reviewing.Attempt, error) {
 	if last.Outcome != delegate.Passed {
-		attempt := unproved(fmt.Sprintf("The prover's work ended as %s (%s).", last.Outcome, strings.Join(last.Reasons, "; ")))
+		reason := fmt.Sprintf("The prover's work ended as %s (%s).", last.Outcome, strings.Join(last.Reasons, "; "))
+		if shown := failure(last.Checks); shown != "" {
+			reason = "The prover's patch does not pass the checks. " + reason + shown
+		}
+		attempt := unproved(reason)
 		attempt.Proof.Unfinished = last.Outcome == delegate.BudgetSpent
 		return attempt, nil
 	}
@@ -141,7 +149,7 @@ func judge(ctx context.Context, last delegating.Observed, commands checking.Comm
 		return unproved(flaw), nil
 	}
 	if _, printed := marked(last.Checks, checks.Pass); printed {
-		return unproved("The test prints the word even when it passes."), nil
+		return unproved("The test prints " + checks.Mark + " even when it passes."), nil
 	}
 	if len(sorted.Others) == 0 {
 		return doubt(sorted.Tests, last.Opened), nil
@@ -150,10 +158,10 @@ func judge(ctx context.Context, last delegating.Observed, commands checking.Comm
 	if _, passes := ran.TestsLabelled(result.PassBefore); passes {
 		alone, err := b.only(ctx, "with only its test", sorted.Tests)
 		if len(review.CheckCauses(alone.Results)) > 0 {
-			return unproved("With no fix, the test passes at one time and fails at another."), err
+			return unproved("With no fix, the test passes at one time and fails at another." + failure(alone.Results)), err
 		}
 		if _, printed := marked(alone.Results, checks.Pass); printed {
-			return unproved("With no fix, the test prints the word, but does not fail."), err
+			return unproved("With no fix, the test prints " + checks.Mark + ", but does not fail."), err
 		}
 		return doubt(sorted.Tests, alone.Opened), err
 	}
@@ -165,21 +173,35 @@ func judge(ctx context.Context, last delegating.Observed, commands checking.Comm
 	}
 	shown, printed := marked(before.Checks, checks.Fail)
 	if !printed {
-		return unproved("Without the fix a check fails, but the test does not print the word, so it may be merely broken."), nil
+		return unproved("Without the fix a check fails, but the test does not print " + checks.Mark + " unquoted, so it may be merely broken." + failure(before.Checks)), nil
 	}
 	// Even a new test file can switch off the tests that the fix breaks.
 	_, holds := ran.TestsLabelled(result.OriginalsPass)
-	if _, broken := ran.TestsLabelled(result.OriginalsFail); !holds && !broken {
+	originals, broken := ran.TestsLabelled(result.OriginalsFail)
+	if !holds && !broken {
 		alone, err := b.only(ctx, "with only its fix", sorted.Others)
 		if err != nil {
 			return reviewing.Attempt{}, err
 		}
-		holds = len(review.CheckCauses(alone.Results)) == 0
+		holds, originals.Checks = len(review.CheckCauses(alone.Results)) == 0, alone.Results
 	}
 	if !holds {
-		return unproved("The fix fails the tests as they were."), nil
+		return unproved("The fix fails the tests as they were." + failure(originals.Checks)), nil
 	}
 	return reviewing.Attempt{Proof: review.Proof{Label: review.Reproduced, Check: shown.Command, Output: shown.Marked}}, nil
+}
+
+// failure gives the last lines of the first check that failed, to follow a reason.
+func failure(results []checks.Result) string {
+	at := slices.IndexFunc(results, func(check checks.Result) bool { return check.Status == checks.Fail })
+	if at < 0 {
+		return ""
+	}
+	lines := slices.DeleteFunc(strings.Split(results[at].Output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	if len(lines) == 0 {
+		return "\n`" + text.OneLine(results[at].Command) + "` printed nothing."
+	}
+	return "\nThe output of `" + text.OneLine(results[at].Command) + "` ends:\n" + strings.Join(lines[max(0, len(lines)-linesShown):], "\n")
 }
 
 // marked finds a check that printed the word, and ended by itself with that status.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"coagent8/execution/internal/call"
@@ -13,8 +14,10 @@ import (
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
 	"coagent8/internal/contract"
+	"coagent8/internal/text"
 	"coagent8/models"
 	"coagent8/review"
+	"coagent8/security"
 	"coagent8/sessions"
 	"coagent8/workspace"
 	"coagent8/workspace/checks"
@@ -143,7 +146,11 @@ func (f *flow) prove(ctx context.Context, dir string, readings []reading, eviden
 
 // Unfinished is the proof of a prover that an error stopped.
 func Unfinished(err error) review.Proof {
-	return review.Proof{Label: review.Unproved, Unfinished: true, Reason: "The prover did not finish: " + string(contract.AsError(err).Code) + "."}
+	fault := contract.AsError(err)
+	// What to do is worded for an agent or for a terminal, and a proof is kept for both.
+	happened, _, _ := strings.Cut(text.OneLine(security.Clean(fault.Message))+" ", ". ")
+	reason := fmt.Sprintf("The prover did not finish: %s (%s).", fault.Code, text.Clip(strings.TrimSpace(happened), 300))
+	return review.Proof{Label: review.Unproved, Unfinished: true, Reason: reason}
 }
 
 // attempt runs the provers at once.

@@ -44,6 +44,7 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 	}
 	outcome.Decide(evidence)
 	offerPatch(outcome)
+	offerProvers(outcome)
 	outcome.FollowUp = f.progress(evidence.Opinions)
 	if len(f.commands.Checks) == 0 {
 		f.SuggestInit(outcome)
@@ -116,6 +117,18 @@ func offerPatch(outcome *result.Result) {
 				"Read one with `session` and action=diff, and apply it by calling delegate with apply=true and that handle.",
 				"Read one with `coagent8 diff %s`, and apply it with `coagent8 apply %[1]s`.", patch))
 			return
+		}
+	}
+}
+
+// offerProvers says where to read why a finding is unproved.
+func offerProvers(outcome *result.Result) {
+	offered := map[string]bool{"": true}
+	for _, finding := range review.Unfold(outcome.Findings) {
+		if proof := finding.Proof; proof.Label == review.Unproved && finding.Dismissed == "" && !offered[proof.Prover] {
+			offered[proof.Prover] = true
+			outcome.Notice("Read what the prover of %s did with %s", finding.ID, contract.Either(
+				"`session`, action=result and the handle "+proof.Prover+".", "`coagent8 session result %s`.", proof.Prover))
 		}
 	}
 }
