@@ -178,3 +178,10 @@ func TestAnUnprovedFindingSaysWhatWentWrong(t *testing.T) {
 		contains(t, read.Stdout+read.Stderr, c.work)
 	})
 }
+
+func TestARepeatedReviewKnowsWhatItsOtherTurnsCost(t *testing.T) {
+	t.Parallel()
+	w := provingWorld(t, true, claims("REAL"), claims())
+	exits(t, proveWith(w, "--max-cost-usd", "0.0000001"), 1, "Proof: unproved")
+	exits(t, proveWith(w), 1, "No reviewer's turn", "Proof: reproduced", "list price ~")
+}

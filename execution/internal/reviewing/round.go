@@ -163,7 +163,7 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 	var voices []Voice
 	if r.repeat != nil {
 		this = *r.repeat
-		outcome = &result.Result{Answer: Summarize(this.Opinions), Backend: r.plan.Traits.ID, Model: this.Model}
+		outcome = result.Repeated(Summarize(this.Opinions), r.plan.Traits.ID, this.Model)
 		spared := "No model turn"
 		if r.prover.Traits.ID != "" {
 			spared = "No reviewer's turn"
