@@ -10,9 +10,6 @@ import (
 	"coagent8/workspace/checks"
 )
 
-// crossLinesShown is how much of a failed run's output the text has. JSON has the rest.
-const crossLinesShown = 12
-
 // Race is how the members of a delegation's panel fared against each other.
 type Race struct {
 	// Winner is a member's name, or empty if no patch passed. Why gives the grounds.
@@ -79,9 +76,8 @@ func (r *Race) details() string {
 	for _, run := range r.Runs {
 		if at := slices.IndexFunc(run.Checks, func(check checks.Result) bool { return check.Status == checks.Fail }); at >= 0 {
 			check := run.Checks[at]
-			lines := strings.Split(strings.TrimRight(check.Output, "\n"), "\n")
 			lead := fmt.Sprintf("On the patch of %s with the tests of %s, `%s` fails", run.Patch, run.Tests, check.Command)
-			paragraphs = append(paragraphs, text.OneLine(qualified(lead, check.Note))+":\n"+indented(strings.Join(lines[max(0, len(lines)-crossLinesShown):], "\n")))
+			paragraphs = append(paragraphs, text.OneLine(qualified(lead, check.Note))+":\n"+indented(check.LastLines()))
 		}
 	}
 	if r.Winner == "" {

@@ -26,9 +26,6 @@ import (
 // maxSource bounds a file that is searched for a name.
 const maxSource = 4 << 20
 
-// linesShown is how much of a failed check's output a reason has.
-const linesShown = 15
-
 // The word is given in halves, so that a prover which copies from here still joins it.
 const advice = `You are a prover. The finding is a reviewer's claim, and may be wrong. Your words prove nothing: the checks will be run with only your test, and with your test and your fix.
 
@@ -197,11 +194,11 @@ func failure(results []checks.Result) string {
 	if at < 0 {
 		return ""
 	}
-	lines := slices.DeleteFunc(strings.Split(results[at].Output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
-	if len(lines) == 0 {
-		return "\n`" + text.OneLine(results[at].Command) + "` printed nothing."
+	command, lines := text.OneLine(results[at].Command), results[at].LastLines()
+	if lines == "" {
+		return "\n`" + command + "` printed nothing."
 	}
-	return "\nThe output of `" + text.OneLine(results[at].Command) + "` ends:\n" + strings.Join(lines[max(0, len(lines)-linesShown):], "\n")
+	return "\nThe output of `" + command + "` ends:\n" + lines
 }
 
 // marked finds a check that printed the word, and ended by itself with that status.
