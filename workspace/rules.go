@@ -60,7 +60,8 @@ func (r *Repository) RulesAt(ctx context.Context, base, changed string, names []
 		objects = append(objects, base+":"+path.Join(folder, ignoreFile))
 	}
 	found, listings, ignores := map[string]RuleFile{}, map[string][]byte{}, map[string]string{}
-	err := r.bare.readObjects(ctx, objects, func(i int, id, kind string, content io.Reader) error {
+	onDisk := slices.Collect(maps.Keys(local))
+	read := func(i int, id, kind string, content io.Reader) error {
 		name := path.Clean(objects[i][len(base)+1:])
 		data, err := io.ReadAll(io.LimitReader(content, maxIgnoreFile))
 		switch {
@@ -78,7 +79,13 @@ func (r *Repository) RulesAt(ctx context.Context, base, changed string, names []
 			ignores[name] = string(data)
 		}
 		return err
+	}
+	var indexed map[string]bool
+	err := together(func() error { return r.bare.readObjects(ctx, objects, read) }, func() (err error) {
+		indexed, err = r.indexed(ctx, onDisk)
+		return err
 	})
+	maps.DeleteFunc(local, func(name string, _ RuleFile) bool { return indexed[strings.ToLower(name)] })
 	if err != nil || len(local) == 0 {
 		return found, err
 	}
@@ -89,7 +96,7 @@ func (r *Repository) RulesAt(ctx context.Context, base, changed string, names []
 	return found, err
 }
 
-// ignoredUnder picks the untracked names that Git would ignore if the work tree had
+// ignoredUnder picks the names that Git would ignore if the work tree had
 // these ignore files, and no others.
 func (r *Repository) ignoredUnder(ctx context.Context, ignores map[string]string, names []string) ([]string, error) {
 	folder, err := os.MkdirTemp(r.temp, "ignores-")
@@ -102,30 +109,35 @@ func (r *Repository) ignoredUnder(ctx context.Context, ignores map[string]string
 			return nil, err
 		}
 	}
-	var asked, patterns []string
+	var asked []string
 	for _, name := range names {
-		// Where the file system folds case, a tracked claude.md opens as CLAUDE.md.
-		asked, patterns = append(asked, "./"+name), append(patterns, ":(literal,icase)"+name)
+		asked = append(asked, "./"+name)
 	}
-	var ignored, tracked string
-	err = together(func() (err error) {
-		there := r.user.with("GIT_DIR", r.gitDir).with("GIT_WORK_TREE", folder)
-		there.dir = folder
-		if ignored, err = there.onPaths(ctx, asked, "check-ignore", "--no-index"); matchedNothing(err) {
-			return nil
+	there := r.user.with("GIT_DIR", r.gitDir).with("GIT_WORK_TREE", folder)
+	there.dir = folder
+	ignored, err := there.onPaths(ctx, asked, "check-ignore", "--no-index")
+	if matchedNothing(err) {
+		return nil, nil
+	}
+	isIgnored := setOf(nulSeparated(ignored))
+	return slices.DeleteFunc(names, func(name string) bool { return !isIgnored["./"+name] }), err
+}
+
+// indexed has, in lower case, those of the names that the index has in any case. Where the
+// file system folds case, a tracked claude.md opens as CLAUDE.md.
+func (r *Repository) indexed(ctx context.Context, names []string) (map[string]bool, error) {
+	var all string
+	for some := range slices.Chunk(names, 50) {
+		args := []string{"ls-files", "-z", "--"}
+		for _, name := range some {
+			args = append(args, ":(literal,icase)"+name)
 		}
-		return err
-	}, func() error {
-		for some := range slices.Chunk(patterns, 50) {
-			listed, err := r.user.with("GIT_INDEX_FILE", r.index).run(ctx, append([]string{"ls-files", "-z", "--"}, some...)...)
-			if tracked += listed; err != nil {
-				return err
-			}
+		listed, err := r.user.with("GIT_INDEX_FILE", r.index).run(ctx, args...)
+		if all += listed; err != nil {
+			return nil, err
 		}
-		return nil
-	})
-	isIgnored, isTracked := setOf(nulSeparated(ignored)), setOf(nulSeparated(strings.ToLower(tracked)))
-	return slices.DeleteFunc(names, func(name string) bool { return !isIgnored["./"+name] || isTracked[strings.ToLower(name)] }), err
+	}
+	return setOf(nulSeparated(strings.ToLower(all))), nil
 }
 
 // RulesIn reads those of the named files that a folder has now. It runs no Git.

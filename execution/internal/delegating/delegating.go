@@ -13,6 +13,7 @@ import (
 	"coagent8/execution/delegate"
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/checking"
+	"coagent8/execution/internal/fanout"
 	"coagent8/execution/internal/patch"
 	"coagent8/execution/result"
 	"coagent8/execution/turn"
@@ -160,11 +161,8 @@ func OpenStep(ctx context.Context, step *call.Step, request DelegateRequest, set
 	if f.repo, err = f.OpenRepo(ctx); err != nil {
 		return nil, err
 	}
-	position, err := f.repo.Position(ctx)
-	if err != nil {
-		return nil, err
-	}
-	f.branch, f.terms = position.Branch, f.state.Terms()
+	awaitPosition := fanout.Start(func() (workspace.Position, error) { return f.repo.Position(ctx) })
+	f.terms = f.state.Terms()
 	if len(scope) > 0 {
 		f.terms.Scope = scope
 	}
@@ -173,6 +171,8 @@ func OpenStep(ctx context.Context, step *call.Step, request DelegateRequest, set
 	}
 	f.terms.Reviewer = cmp.Or(strings.TrimSpace(request.Reviewer), f.terms.Reviewer, turn.Auto)
 	f.terms.Commands, err = f.pin(ctx, given, earlier)
+	position, unplaced := awaitPosition()
+	f.branch, err = position.Branch, cmp.Or(unplaced, err)
 	if settled.Start == nil {
 		err = cmp.Or(err, f.terms.Commands.Unprotected)
 	}

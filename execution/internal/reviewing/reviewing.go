@@ -13,6 +13,7 @@ import (
 	"coagent8/execution/internal/briefing"
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/checking"
+	"coagent8/execution/internal/fanout"
 	"coagent8/execution/internal/panel"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
@@ -117,10 +118,10 @@ func Open(ctx context.Context, step *call.Step, request ReviewRequest, prover Pr
 	if err := review.CheckSize(f.snapshot.Change); err != nil || !review.Reviewable(f.snapshot.Change) {
 		return f, err
 	}
-	if f.background, err = briefing.Gather(ctx, f.repo.Repository, briefing.Of(f.snapshot)); err != nil {
-		return nil, err
-	}
-	return f, f.chooseCommands(ctx, known)
+	awaitCommands := fanout.Start(func() (struct{}, error) { return struct{}{}, f.chooseCommands(ctx, known) })
+	f.background, err = briefing.Gather(ctx, f.repo.Repository, briefing.Of(f.snapshot))
+	_, unchosen := awaitCommands()
+	return f, cmp.Or(err, unchosen)
 }
 
 func (f *flow) chooseCommands(ctx context.Context, known memory) (err error) {
