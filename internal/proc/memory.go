@@ -6,7 +6,12 @@ const (
 	mebibyte = 1 << 20
 	// memoryInterval bounds how far a tree can grow past its cap.
 	memoryInterval = 50 * time.Millisecond
+	// strangersLast is a number of looks, too few for a pid to come round again.
+	strangersLast = 40
 )
+
+// strangers are pids known to be outside a tree, which a system may pass over at the next look.
+type strangers map[int]bool
 
 // waitWithin is wait for a tree that is killed if it takes more than capMiB.
 func (t *tree) waitWithin(capMiB int) Exit {
@@ -17,12 +22,16 @@ func (t *tree) waitWithin(capMiB int) Exit {
 	go func() { ended <- t.wait() }()
 	ticker := time.NewTicker(memoryInterval)
 	defer ticker.Stop()
-	for {
+	known := strangers{}
+	for look := 1; ; look++ {
+		if look%strangersLast == 0 {
+			clear(known)
+		}
 		select {
 		case exit := <-ended:
 			return exit
 		case <-ticker.C:
-			if peak := t.overrun(int64(capMiB) * mebibyte); peak > 0 {
+			if peak := t.overrun(int64(capMiB)*mebibyte, known); peak > 0 {
 				t.kill()
 				<-ended
 				return overran(peak)

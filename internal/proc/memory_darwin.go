@@ -6,7 +6,7 @@ import (
 )
 
 // overrun returns the bytes that the tree takes if they exceed limit, else zero.
-func (t *tree) overrun(limit int64) int64 {
+func (t *tree) overrun(limit int64, _ strangers) int64 {
 	var total int64
 	for _, pid := range (&descendants{group: t.child}).survey() {
 		total += footprint(pid)

@@ -7,13 +7,13 @@ import (
 )
 
 // overrun returns the bytes that the tree takes if they exceed limit, else zero.
-func (t *tree) overrun(limit int64) int64 {
+func (t *tree) overrun(limit int64, known strangers) int64 {
 	// Resident pages are cheap to count, but those that are shared count in each process. The dear measure is
 	// taken twice, since between vfork and exec a child shows all of its parent's memory.
 	var total int64
 	for _, measure := range []func(processStat) int64{resident, proportional, proportional} {
 		total = 0
-		for _, member := range descendantsOf(t.supervisor) {
+		for _, member := range descendantsOf(t.supervisor, known) {
 			total += measure(member)
 		}
 		if total <= limit {
@@ -23,9 +23,14 @@ func (t *tree) overrun(limit int64) int64 {
 	return total
 }
 
-func descendantsOf(root int) []processStat {
+// descendantsOf adds to known. Reading every process at each look would keep a desktop's core busy.
+func descendantsOf(root int, known strangers) []processStat {
 	children := map[int][]processStat{}
-	for _, stat := range allProcesses() {
+	for _, stat := range processesBut(known) {
+		// Not just any that is no member: one whose parent ends during the scan seems to have none.
+		if stat.pid != root && (stat.parent == 0 || known[stat.parent]) {
+			known[stat.pid] = true
+		}
 		children[stat.parent] = append(children[stat.parent], stat)
 	}
 	members := children[root]

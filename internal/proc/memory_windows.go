@@ -11,7 +11,7 @@ const messageJobMemoryLimit = 10 // JOB_OBJECT_MSG_JOB_MEMORY_LIMIT
 
 // overrun returns the job's peak in bytes once it has been refused memory, else zero. The job enforces the limit,
 // but ends nothing.
-func (t *tree) overrun(int64) int64 {
+func (t *tree) overrun(int64, strangers) int64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for t.job != 0 && t.peak == 0 {

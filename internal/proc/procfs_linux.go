@@ -17,14 +17,14 @@ type processStat struct {
 // ownChildren scans all of /proc, because not every kernel has the "children" files.
 func ownChildren() []processStat {
 	self := os.Getpid()
-	return slices.DeleteFunc(allProcesses(), func(stat processStat) bool { return stat.parent != self })
+	return slices.DeleteFunc(processesBut(nil), func(stat processStat) bool { return stat.parent != self })
 }
 
-func allProcesses() []processStat {
+func processesBut(known strangers) []processStat {
 	entries, _ := os.ReadDir("/proc") // on failure, as many as could be read
 	var all []processStat
 	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && !known[pid] {
 			if stat, ok := readStat(pid); ok {
 				all = append(all, stat)
 			}

@@ -133,7 +133,7 @@ func (t *tree) wait() Exit {
 	killed := t.killed && code == killedExitCode
 	t.mu.Unlock()
 	// A process that is refused memory often ends before the next poll.
-	peak := t.overrun(0)
+	peak := t.overrun(0, nil)
 
 	for deadline := time.Now().Add(endTimeout); activeProcesses(t.job) > 0 && time.Now().Before(deadline); {
 		t.kill()
