@@ -85,6 +85,29 @@ func TestTheBoxHolds(t *testing.T) {
 	}
 }
 
+func TestAllThatAScriptCanReachIsFrozen(t *testing.T) {
+	t.Parallel()
+	got, _ := runSource(t, `
+		const seen = new Set(), thawed = [];
+		const visit = (value, path) => {
+			if (Object(value) !== value || seen.has(value)) return;
+			seen.add(value);
+			if (!Object.isFrozen(value)) thawed.push(path);
+			visit(Object.getPrototypeOf(value), path + " proto");
+			for (const key of Reflect.ownKeys(value)) {
+				for (const part of Object.values(Object.getOwnPropertyDescriptor(value, key))) visit(part, path + "." + String(key));
+			}
+		};
+		visit(globalThis, "global");
+		for (const made of [async () => {}, function* () {}, async function* () {}, [].values(), new Map().keys(), "".matchAll(/a/g)]) {
+			visit(Object.getPrototypeOf(made), String(made));
+		}
+		return [seen.size > 500, thawed]`, 60_000)
+	if got.Text != "[true,[]]" {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestEachFaultHasItsKindLineAndWords(t *testing.T) {
 	for source, want := range map[string]box.Message{
 		"\n\nlet = = 1":                    {Kind: box.Syntax, Line: 3, Text: "SyntaxError"},
@@ -93,7 +116,9 @@ func TestEachFaultHasItsKindLineAndWords(t *testing.T) {
 		"\nawait tools.consult({fail: 1})": {Kind: box.Exception, Line: 2, Text: "RATE_LIMITED: Wait."},
 		"throw {why: 1}":                   {Kind: box.Exception, Text: `{"why":1}`},
 		"}); (() => {}).constructor('1'); (function(){":                           {Kind: box.Exception, Line: 1, Text: "cannot make code"},
-		"\nwhile (Math.random() < 2) {}":                                          {Kind: box.Time, Line: 2, Text: "its own time"},
+		"\nMath.random(); while (Math.random() < 2) {}":                           {Kind: box.Time, Line: 2, Text: "its own time"},
+		"\nMath.random(); Math.random(); while (Math.random() < 2) {}":            {Kind: box.Time, Line: 2, Text: "its own time"},
+		"\nMath.random();\n\nwhile (true) {}":                                     {Kind: box.Time, Line: 2, Text: "or starts after it"},
 		"const f = async () => { for (;;); }; for (;;) await f().catch(() => {})": {Kind: box.Time, Text: "its own time"},
 		"for (;;) await null":                                                     {Kind: box.Time, Text: "its own time"},
 		"Array.prototype.indexOf.call({length: 2**53-1}, 1)":                      {Kind: box.Time, Text: "built-in"},

@@ -200,8 +200,9 @@ func explain(fault Message, stack string) Message {
 		fault.Kind, fault.Text = Time, "A regular expression used up the script's time. Simplify it: nested repetition can take for ever."
 	case fault.Text == interrupted:
 		fault.Kind, fault.Text = Time, "The script used up its own time, which leaves out that of its calls. Look for a loop that never ends."
-		if fault.Line == 1 {
-			fault.Line = 0 // The engine says so of any loop that has no expression to go by.
+		if fault.Line > 0 {
+			// Stopped at the jump to a loop's start, the engine names the expression before that.
+			fault.Text += " It holds that line, or starts after it."
 		}
 	// With no memory left for an error, the engine throws null.
 	case fault.Text == "null" || strings.HasPrefix(fault.Text, "InternalError: out of memory") || fault.Text == "InternalError: string too long":

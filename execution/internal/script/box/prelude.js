@@ -121,15 +121,18 @@
   const values = /** @type {{map: (each: Function) => object}} */ (/** @type {unknown} */ ([].values()));
   const hidden = [values, values.map(String), iterator.from({ next() {} }), new Map().values(), new Set().values(), ""[Symbol.iterator](), "".matchAll(/a/g)];
   unfrozen.push(...hidden.map(Object.getPrototypeOf));
-  const frozen = new Set();
-  while (unfrozen.length > 0) {
-    const value = unfrozen.pop();
-    if (((typeof value === "object" && value !== null) || typeof value === "function") && !frozen.has(value)) {
-      frozen.add(Object.freeze(value));
-      unfrozen.push(Object.getPrototypeOf(value));
-      for (const key of Reflect.ownKeys(value)) {
-        const property = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(value, key));
-        "value" in property ? unfrozen.push(property.value) : unfrozen.push(property.get, property.set);
+  // A set's loop also visits what is added on the way. Every script waits for this, so it does the least that it can.
+  const reached = new Set(unfrozen);
+  const { freeze, getPrototypeOf, getOwnPropertyDescriptor } = Object;
+  for (const value of reached) {
+    const isFunction = typeof value === "function";
+    if (isFunction || (typeof value === "object" && value !== null)) {
+      reached.add(getPrototypeOf(freeze(value)));
+      const keys = Reflect.ownKeys(value);
+      // Most are functions with only a length and a name.
+      for (let i = isFunction && keys[0] === "length" && keys[1] === "name" ? 2 : 0; i < keys.length; i++) {
+        const property = /** @type {PropertyDescriptor} */ (getOwnPropertyDescriptor(value, keys[i]));
+        "value" in property ? reached.add(property.value) : reached.add(property.get).add(property.set);
       }
     }
   }
