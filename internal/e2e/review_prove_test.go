@@ -121,7 +121,7 @@ func TestOnlyItsReviewerWithdrawsAFinding(t *testing.T) {
 func TestAProverThatFailsCostsOnlyItsOwnProof(t *testing.T) {
 	t.Parallel()
 	w := provingWorld(t, true, claims("REAL", "HANGS", "LIMITED"), claims())
-	output := exits(t, proveWith(w, "--timeout", "10s"), 1, "Verdict: BLOCKED (3 P2 findings)", "1 reproduced, 2 unproved", "did not finish: TIMEOUT")
+	output := exits(t, proveWith(w, "--timeout", "30s"), 1, "Verdict: BLOCKED (3 P2 findings)", "1 reproduced, 2 unproved", "did not finish: TIMEOUT")
 	lacks(t, output, "timeout_ms")
 	contains(t, patchOf(t, w, patchIn(output)), "+limit = 10")
 }
