@@ -6,8 +6,6 @@ const (
 	mebibyte = 1 << 20
 	// memoryInterval bounds how far a tree can grow past its cap.
 	memoryInterval = 50 * time.Millisecond
-	// strangersLast is a number of looks, too few for a pid to come round again.
-	strangersLast = 40
 )
 
 // strangers are pids known to be outside a tree, which a system may pass over at the next look.
@@ -23,10 +21,7 @@ func (t *tree) waitWithin(capMiB int) Exit {
 	ticker := time.NewTicker(memoryInterval)
 	defer ticker.Stop()
 	known := strangers{}
-	for look := 1; ; look++ {
-		if look%strangersLast == 0 {
-			clear(known)
-		}
+	for {
 		select {
 		case exit := <-ended:
 			return exit

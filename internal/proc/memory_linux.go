@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"maps"
+	"math/rand/v2"
 	"os"
 	"strconv"
 	"strings"
@@ -25,6 +27,8 @@ func (t *tree) overrun(limit int64, known strangers) int64 {
 
 // descendantsOf adds to known. Reading every process at each look would keep a desktop's core busy.
 func descendantsOf(root int, known strangers) []processStat {
+	// A member may have taken a dead stranger's pid, so a random twentieth is read again.
+	maps.DeleteFunc(known, func(int, bool) bool { return rand.N(20) == 0 })
 	children := map[int][]processStat{}
 	for _, stat := range processesBut(known) {
 		// Not just any that is no member: one whose parent ends during the scan seems to have none.

@@ -12,15 +12,13 @@ func TestALookPassesOverStrangersButMissesNoMember(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer process.Close()
-	known := strangers{}
-	// Each look settles at least one more generation.
-	for range strangersLast {
+	// The child has the pid of a stranger that has ended.
+	known, found, passedOver := strangers{process.tree.child: true}, false, false
+	for looks := 0; looks < 100 || !found || !passedOver; looks++ {
 		members := descendantsOf(process.tree.supervisor, known)
-		if len(members) != 1 || members[0].pid != process.tree.child {
-			t.Fatalf("the members are %+v, want only %d", members, process.tree.child)
+		if found = found || len(members) > 0; found && (len(members) != 1 || members[0].pid != process.tree.child) || looks > 2000 {
+			t.Fatalf("look %d finds %+v, want only %d; passed over: %v", looks, members, process.tree.child, passedOver)
 		}
-	}
-	if slices.ContainsFunc(processesBut(known), func(stat processStat) bool { return stat.pid == os.Getpid() }) {
-		t.Error("this process is outside the tree, and is still read")
+		passedOver = passedOver || !slices.ContainsFunc(processesBut(known), func(stat processStat) bool { return stat.pid == os.Getpid() })
 	}
 }
