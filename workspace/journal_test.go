@@ -158,6 +158,7 @@ func TestRecoverTouchesNothingWithoutASoundRecord(t *testing.T) {
 		`{"format":99}`: "Update coagent8",
 		`{"format":1,`:  "damaged",
 		`{"format":1,"id":"A","steps":[{"path":"LmdpdC9IRUFE"}]}`: "damaged",
+		`{"format":1,"id":"A","stageIn":"LmdpdA=="}`:              "damaged",
 	} {
 		must(t, writeFile(filepath.Join(d.Journal, journalRecord), record))
 		d.fails(contract.WorkspaceInvalid, words)
