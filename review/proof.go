@@ -28,7 +28,7 @@ type Proof struct {
 	// Prover is the handle of the prover's delegation. Patch is too, if that has a test and a fix that hold.
 	Prover string `json:"prover,omitempty"`
 	Patch  string `json:"patch,omitempty"`
-	// Unfinished says that the attempt was cut short, so that the same review would try again.
+	// Unfinished says that the attempt was cut short or lacked a check, so that the same review would try again.
 	Unfinished bool `json:"unfinished,omitempty"`
 }
 

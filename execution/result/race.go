@@ -77,7 +77,7 @@ func (r *Race) details() string {
 		if at := slices.IndexFunc(run.Checks, func(check checks.Result) bool { return check.Status == checks.Fail }); at >= 0 {
 			check := run.Checks[at]
 			lead := fmt.Sprintf("On the patch of %s with the tests of %s, `%s` fails", run.Patch, run.Tests, check.Command)
-			paragraphs = append(paragraphs, text.OneLine(qualified(lead, check.Note))+":\n"+indented(check.LastLines()))
+			paragraphs = append(paragraphs, text.OneLine(qualified(lead, check.Note))+":\n"+indented(text.LastLines(check.Output)))
 		}
 	}
 	if r.Winner == "" {

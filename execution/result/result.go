@@ -155,11 +155,6 @@ func (r *Result) Absorb(turn *Result) {
 	}
 }
 
-// Repeated is an earlier answer given again. It took no turn, so its lack of usage leaves no sum unknown.
-func Repeated(answer, backend, model string) *Result {
-	return &Result{Answer: answer, Backend: backend, Model: model, summed: true}
-}
-
 func (r *Result) lacksUsage() bool {
 	return r.unmetered || !r.summed && r.Backend != "" && r.Answer != "" && r.Usage == nil
 }

@@ -4,6 +4,7 @@ package text
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -26,6 +27,13 @@ func Clip(s string, limit int) string {
 		return s
 	}
 	return Head(s, limit-len("...")) + "..."
+}
+
+// LastLines is the end of a check's output, long enough to reach back past a test runner's summary to the failure.
+func LastLines(output string) string {
+	const shown = 25
+	lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	return strings.Join(lines[max(0, len(lines)-shown):], "\n")
 }
 
 // OneLine folds every run of white space, line breaks included, into a space.

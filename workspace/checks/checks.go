@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"coagent8/internal/contract"
@@ -55,13 +53,6 @@ type Result struct {
 	Unfixable bool `json:"-"`
 	// Marked has the lines around Mark, if the command printed that anywhere.
 	Marked string `json:"-"`
-}
-
-// LastLines is an excerpt of Output, long enough to reach back past a test runner's summary to the failure.
-func (r Result) LastLines() string {
-	const shown = 25
-	lines := slices.DeleteFunc(strings.Split(r.Output, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
-	return strings.Join(lines[max(0, len(lines)-shown):], "\n")
 }
 
 // Options says what to run, and where.

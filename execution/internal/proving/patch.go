@@ -7,6 +7,7 @@ import (
 
 	"coagent8/execution/internal/reviewing"
 	"coagent8/execution/internal/testfiles"
+	"coagent8/internal/text"
 	"coagent8/workspace"
 	"coagent8/workspace/checks"
 )
@@ -80,7 +81,16 @@ func added(file workspace.File) (runs []string) {
 }
 
 // doubt is for tests that pass with no fix. They speak against a finding only if each that has code was seen to be opened.
-func doubt(tests []workspace.File, opened []string) reviewing.Attempt {
+func doubt(c reviewing.Case, tests []workspace.File, opened []string) reviewing.Attempt {
+	// A check that the prover was not given may be the only one that runs tests, while a linter opens them and passes.
+	for _, check := range c.Commands.Checks {
+		if !slices.Contains(c.Passed, check) {
+			attempt := unproved("`" + text.OneLine(check) + "` was left out, since it does not pass on this change. If it runs your tests, " +
+				"mend it and prove again. The other checks do not fail with the prover's test.")
+			attempt.Proof.Unfinished = true // It can be mended with no change to the files.
+			return attempt
+		}
+	}
 	var diff string
 	seen := false
 	for _, file := range tests {

@@ -61,8 +61,8 @@ func Prove(ctx context.Context, step *call.Step, c reviewing.Case) (attempt revi
 			return outcome
 		}
 		last := flow.Last()
-		judged, err := judge(ctx, last, c.Commands, runs{step, last})
-		if attempt = lacking(judged, c); err != nil {
+		judged, err := judge(ctx, last, c, runs{step, last})
+		if attempt = judged; err != nil {
 			attempt = reviewing.Attempt{Proof: reviewing.Unfinished(err)}
 		}
 		if attempt.Proof.Reason = security.Clean(attempt.Proof.Reason); attempt.Proof.Label != review.Reproduced {
@@ -114,24 +114,8 @@ func unproved(reason string) reviewing.Attempt {
 	return reviewing.Attempt{Proof: review.Proof{Label: review.Unproved, Reason: reason}}
 }
 
-// lacking accounts for the checks that the prover was not given. One of them may be the only one that
-// runs tests, while a linter opens the new test and passes. So nothing then speaks against the finding.
-func lacking(attempt reviewing.Attempt, c reviewing.Case) reviewing.Attempt {
-	at := slices.IndexFunc(c.Commands.Checks, func(check string) bool { return !slices.Contains(c.Passed, check) })
-	if at < 0 || attempt.Proof.Label == review.Reproduced {
-		return attempt
-	}
-	if attempt.Doubt != "" {
-		attempt = unproved("The other checks do not fail with the prover's test.")
-	}
-	attempt.Proof.Reason = fmt.Sprintf("`%s` was left out, since it does not pass on this change. If it runs your tests, mend it and prove again. %s",
-		text.OneLine(c.Commands.Checks[at]), attempt.Proof.Reason)
-	attempt.Proof.Unfinished = true // It can be mended with no change to the files.
-	return attempt
-}
-
 // judge goes only by the patch and by runs of the checks.
-func judge(ctx context.Context, last delegating.Observed, commands checking.Commands, b bench) (reviewing.Attempt, error) {
+func judge(ctx context.Context, last delegating.Observed, c reviewing.Case, b bench) (reviewing.Attempt, error) {
 	if last.Outcome != delegate.Passed {
 		reason := fmt.Sprintf("The prover's work ended as %s (%s).", last.Outcome, strings.Join(last.Reasons, "; "))
 		if shown := failure(last.Checks); shown != "" {
@@ -141,7 +125,7 @@ func judge(ctx context.Context, last delegating.Observed, commands checking.Comm
 		attempt.Proof.Unfinished = last.Outcome == delegate.BudgetSpent
 		return attempt, nil
 	}
-	sorted := testfiles.Sort(last.Work.Change, commands)
+	sorted := testfiles.Sort(last.Work.Change, c.Commands)
 	if flaw := flawOf(sorted, func(path string) string { return b.before(ctx, path) }); flaw != "" {
 		return unproved(flaw), nil
 	}
@@ -149,7 +133,7 @@ func judge(ctx context.Context, last delegating.Observed, commands checking.Comm
 		return unproved("The test prints " + checks.Mark + " even when it passes."), nil
 	}
 	if len(sorted.Others) == 0 {
-		return doubt(sorted.Tests, last.Opened), nil
+		return doubt(c, sorted.Tests, last.Opened), nil
 	}
 	ran := result.Evidence{Tests: last.Tests}
 	if _, passes := ran.TestsLabelled(result.PassBefore); passes {
@@ -160,7 +144,7 @@ func judge(ctx context.Context, last delegating.Observed, commands checking.Comm
 		if _, printed := marked(alone.Results, checks.Pass); printed {
 			return unproved("With no fix, the test prints " + checks.Mark + ", but does not fail."), err
 		}
-		return doubt(sorted.Tests, alone.Opened), err
+		return doubt(c, sorted.Tests, alone.Opened), err
 	}
 	before, fails := ran.TestsLabelled(result.FailBefore)
 	if !fails {
@@ -194,7 +178,7 @@ func failure(results []checks.Result) string {
 	if at < 0 {
 		return ""
 	}
-	command, lines := text.OneLine(results[at].Command), results[at].LastLines()
+	command, lines := text.OneLine(results[at].Command), text.LastLines(results[at].Output)
 	if lines == "" {
 		return "\n`" + command + "` printed nothing."
 	}

@@ -8,6 +8,7 @@ import (
 	"coagent8/execution/delegate"
 	"coagent8/execution/internal/checking"
 	"coagent8/execution/internal/delegating"
+	"coagent8/execution/internal/reviewing"
 	"coagent8/execution/result"
 	"coagent8/workspace"
 	"coagent8/workspace/checks"
@@ -73,7 +74,7 @@ func TestJudging(t *testing.T) {
 		one.Outcome, one.Checks, one.Work.Change.Files = delegate.Passed, ran(checks.Pass, ""), []workspace.File{test, fix}
 		one.Tests = []result.Tests{{Label: result.FailBefore, Checks: ran(checks.Fail, checks.Mark)}}
 		c.change(one)
-		attempt, err := judge(t.Context(), one.Observed, checking.Commands{}, one)
+		attempt, err := judge(t.Context(), one.Observed, reviewing.Case{}, one)
 		got := attempt.Proof.Label + " " + attempt.Proof.Reason
 		if attempt.Doubt != "" {
 			got = "doubt"

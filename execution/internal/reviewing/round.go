@@ -163,7 +163,10 @@ func (f *flow) read(ctx context.Context, step *call.Step, r round, dir string) (
 	var voices []Voice
 	if r.repeat != nil {
 		this = *r.repeat
-		outcome = result.Repeated(Summarize(this.Opinions), r.plan.Traits.ID, this.Model)
+		// As a sum of no turns, its lack of usage leaves no cost unknown.
+		outcome = new(result.Result)
+		outcome.Absorb(&result.Result{Backend: r.plan.Traits.ID, Model: this.Model})
+		outcome.Answer = Summarize(this.Opinions)
 		spared := "No model turn"
 		if r.prover.Traits.ID != "" {
 			spared = "No reviewer's turn"
