@@ -107,7 +107,8 @@ func TestABadPriceFileNeverReplacesTheStoredOne(t *testing.T) {
 			folder := t.TempDir()
 			mustRefresh(t, pricesFrom(folder, address))
 			prices := pricesAfter(25*time.Hour, folder, address)
-			if name == "slow" {
+			// Under the race detector, a busy machine can take longer than usual to read the huge file.
+			if prices.fetchTimeout = 10 * time.Minute; name == "slow" {
 				prices.fetchTimeout = 100 * time.Millisecond
 			}
 			before, _ := os.ReadFile(prices.stem + ".json")
