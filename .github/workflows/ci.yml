@@ -16,7 +16,7 @@ jobs:
   linux:
     name: Every check, on Linux
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
