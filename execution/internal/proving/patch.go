@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"coagent8/execution/internal/reviewing"
 	"coagent8/execution/internal/testfiles"
@@ -12,14 +13,19 @@ import (
 	"coagent8/workspace/checks"
 )
 
-// These are compiled where they are used, or every start of the program would pay for them.
-const (
+var (
 	// switchesOff are the usual ways in which an added line keeps the tests around it from running.
-	switchesOff = `(?m)\.(Skip|Skipf|SkipNow|skipTest)\(|\b(pytest|mark|unittest|test|it|describe|suite|t)\.(skip\w*|importorskip|xfail|only|todo|expectedFailure)\b|` +
-		`\b(skip|only|todo): *true|\b(pytestmark|__test__|SkipTest)\b|^//go:build|#\[ignore|@(Disabled|Ignore)\b|\b(os\.Exit|os\._exit|sys\.exit|process\.exit)\(|^exit( 0)?\s*$`
+	switchesOff = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)\.(Skip|Skipf|SkipNow|skipTest)\(|\b(pytest|mark|unittest|test|it|describe|suite|t)\.(skip\w*|importorskip|xfail|only|todo|expectedFailure)\b|` +
+			`\b(skip|only|todo): *true|\b(pytestmark|__test__|SkipTest)\b|^//go:build|#\[ignore|@(Disabled|Ignore)\b|\b(os\.Exit|os\._exit|sys\.exit|process\.exit)\(|^exit( 0)?\s*$`)
+	})
 	// leavesEarly is for the first of some added lines, which may lie inside another test.
-	leavesEarly = `^\s*(return\b|/\*\s*$|("""|''')\s*$)`
-	definition  = `(?m)(?:\b(?:def|class|function|fn|func(?: \([^)]*\))?) +|\bexports\.|^(?:export +)?(?:const|let|var) +)(\w+)|^(\w+) *=[^=]|^\s+(?:async +|static +)*(\w+)\([\w, ]*\) *\{`
+	leavesEarly = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s*(return\b|/\*\s*$|("""|''')\s*$)`)
+	})
+	definition = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)(?:\b(?:def|class|function|fn|func(?: \([^)]*\))?) +|\bexports\.|^(?:export +)?(?:const|let|var) +)(\w+)|^(\w+) *=[^=]|^\s+(?:async +|static +)*(\w+)\([\w, ]*\) *\{`)
+	})
 )
 
 // flawOf says why a patch can prove nothing, whatever the checks do. before gives a file's text in the base.
@@ -46,14 +52,14 @@ func flawOf(sorted testfiles.Sorted, before func(path string) string) string {
 		case file.Status == workspace.Added:
 		case file.Status != workspace.Modified || file.Deleted > 0:
 			return "The prover changed or removed what was in " + workspace.Quote(file.Path) + "."
-		case regexp.MustCompile(switchesOff).MatchString(written) || slices.ContainsFunc(runs, regexp.MustCompile(leavesEarly).MatchString):
+		case switchesOff().MatchString(written) || slices.ContainsFunc(runs, leavesEarly().MatchString):
 			return "What the prover added to " + workspace.Quote(file.Path) + " may switch tests off."
 		}
 	}
 	// Where names are looked up at run time, a test could catch the lack of one and print the word.
 	for _, file := range sorted.Others {
 		old := before(file.Path)
-		for _, match := range regexp.MustCompile(definition).FindAllStringSubmatch(strings.Join(added(file), ""), -1) {
+		for _, match := range definition().FindAllStringSubmatch(strings.Join(added(file), ""), -1) {
 			name := match[1] + match[2] + match[3]
 			if word := regexp.MustCompile(`\b` + name + `\b`); word.MatchString(tests) && !word.MatchString(old) {
 				return "The test uses " + name + ", which only the fix adds."
@@ -94,7 +100,7 @@ func doubt(c reviewing.Case, tests []workspace.File, opened []string) reviewing.
 	var diff string
 	seen := false
 	for _, file := range tests {
-		if regexp.MustCompile(switchesOff).MatchString(strings.Join(added(file), "")) {
+		if switchesOff().MatchString(strings.Join(added(file), "")) {
 			return unproved("The checks pass with no fix, but the test in " + workspace.Quote(file.Path) + " may have been skipped.")
 		}
 		if slices.Contains(opened, file.Path) {
