@@ -42,10 +42,11 @@ func (s *Schema) Find(text string) (json.RawMessage, error) {
 	case nearest == "":
 		return nil, ErrNoObject
 	}
+	faults := joined(s.Check([]byte(nearest)))
 	if valid != "" {
-		return nil, fmt.Errorf("it must hold only one JSON answer, and has a second that is faulty; %w", joined(s.Check([]byte(nearest))))
+		return nil, fmt.Errorf("it must hold only one JSON answer, and has a second that is faulty; %w", faults)
 	}
-	return nil, joined(s.Check([]byte(nearest)))
+	return nil, faults
 }
 
 var opening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\s*["}]`) })
