@@ -134,7 +134,7 @@ func (p *progress) turnCompleted(n notice) error {
 func (p *progress) usageUpdated(n notice) error {
 	if p.turn != "" && n.TurnID == p.turn {
 		p.meter.thisTurn(n.TokenUsage)
-		p.unseen.report(p.use)
+		p.unseen.report(n.TokenUsage.Total, p.use)
 		if p.spent != nil {
 			p.spent(p.model, p.meter.usage)
 		}
@@ -179,7 +179,7 @@ func (p *progress) itemStarted(n notice) error {
 		p.final, p.commands[n.Item.ID] = "", true
 	}
 	if call, ok := n.Item.call(false); ok {
-		p.unseen.itemized = true
+		p.unseen.itemized(call)
 		p.use(call)
 	}
 	if doing := n.Item.activity(); doing != "" {
@@ -190,6 +190,7 @@ func (p *progress) itemStarted(n notice) error {
 
 func (p *progress) itemCompleted(n notice) error {
 	if call, ok := n.Item.call(true); ok {
+		p.unseen.itemized(call)
 		p.use(call)
 	}
 	switch done := n.Item; done.Type {

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"regexp"
 	"strings"
+	"sync"
 
 	"coagent8/backends"
 )
@@ -13,15 +15,23 @@ import (
 // maxRolloutRead bounds what is read after one request.
 const maxRolloutRead = 8 << 20
 
+// varying matches what differs between two equal results, in Codex's text and in its JSON.
+var varying = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(Wall time|Chunk ID|wall_time_seconds|chunk_id)[\\": ]+[\w.+-]+`)
+})
+
 // unseen finds the tool calls of which Codex makes no item: a command that its sandbox
-// denies, a patch that does not fit, a poll. Only its rollout, the file in which it keeps the
-// conversation, shows them. What cannot be read there goes uncounted.
+// denies at once, a patch that does not fit, a poll. Only its rollout, the file in which it
+// keeps the conversation, shows them. What cannot be read there goes uncounted.
 type unseen struct {
 	path   string
 	offset int64
-	// itemized says that an item has told of the calls since the last that were read.
-	itemized bool
-	asked    map[string]rolloutItem
+	asked  map[string]rolloutItem
+	// item is the latest that has told of the calls since the last that were read, if any.
+	item *backends.ToolCall
+	// One denied command has an item when it is slow and none when it is quick. So that it
+	// stays the same call, what the rollout words as written is reported as told.
+	written, told backends.ToolCall
 }
 
 type rolloutItem struct {
@@ -31,6 +41,11 @@ type rolloutItem struct {
 	Input     string          `json:"input"`
 	Arguments string          `json:"arguments"`
 	Output    json.RawMessage `json:"output"`
+	Info      struct {
+		Total struct {
+			Input int64 `json:"input_tokens"`
+		} `json:"total_token_usage"`
+	} `json:"info"`
 }
 
 // follow passes over what earlier turns wrote.
@@ -41,14 +56,15 @@ func (u *unseen) follow(path string) {
 	}
 }
 
-// report is called after each model request.
-func (u *unseen) report(use func(backends.ToolCall)) {
+// report is called after each model request, with the thread's tokens so far. It reads no
+// further than that request: the rollout can be ahead of the items that have reached us.
+func (u *unseen) report(total tokens, use func(backends.ToolCall)) {
 	file, err := os.Open(u.path)
 	if err != nil {
 		return
 	}
 	defer file.Close()
-	lines, itemized := bufio.NewReader(io.NewSectionReader(file, u.offset, maxRolloutRead)), u.itemized
+	lines, item := bufio.NewReader(io.NewSectionReader(file, u.offset, maxRolloutRead)), u.item
 	for {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
@@ -68,10 +84,30 @@ func (u *unseen) report(use func(backends.ToolCall)) {
 		case "function_call_output", "custom_tool_call_output":
 			asked, known := u.asked[found.CallID]
 			delete(u.asked, found.CallID)
-			if u.itemized = false; known && !itemized {
-				use(asked.call(found.Output))
+			u.item = nil
+			switch call := asked.call(found.Output); {
+			case !known:
+			case item != nil:
+				u.written, u.told = call, *item
+			case u.told.Ended && call.Input == u.written.Input && call.Result == u.written.Result:
+				u.told.ID = call.ID
+				use(u.told)
+			default:
+				use(call)
+			}
+		case "token_count":
+			if found.Info.Total.Input >= total.Input {
+				return
 			}
 		}
+	}
+}
+
+// itemized notes what an item has told of a call. The end of a command that an earlier
+// request left running says nothing of this request's calls.
+func (u *unseen) itemized(call backends.ToolCall) {
+	if !call.Ended || u.item != nil && u.item.ID == call.ID {
+		u.item = &call
 	}
 }
 
@@ -80,19 +116,13 @@ func (r rolloutItem) polls() bool {
 }
 
 func (r rolloutItem) call(output json.RawMessage) backends.ToolCall {
-	input := r.Input + r.Arguments
-	var result strings.Builder
-	for line := range strings.SplitSeq(string(output), `\n`) {
-		if !strings.Contains(line, "Wall time") && !strings.Contains(line, "Chunk ID") {
-			result.WriteString(line)
-		}
-	}
+	input, result := r.Input+r.Arguments, varying().ReplaceAllString(string(output), "")
 	if r.polls() {
-		result.WriteString(r.CallID) // Time has passed, so it is no repeat.
+		result += r.CallID // Time has passed, so it is no repeat.
 	}
 	doing := "calling " + r.Name + " with " + input
 	if _, rest, found := strings.Cut(input, "tools."); found {
 		doing = "calling " + rest
 	}
-	return backends.ToolCall{ID: r.CallID, Activity: shorten(doing, activityLength), Input: r.Name + input, Result: result.String(), Ended: true}
+	return backends.ToolCall{ID: r.CallID, Activity: shorten(doing, activityLength), Input: r.Name + input, Result: result, Ended: true}
 }

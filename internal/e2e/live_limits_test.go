@@ -24,6 +24,21 @@ func TestLiveARepeatedCallIsStopped(t *testing.T) {
 	})
 }
 
+// Codex tells of a denied command in one way when it is quick, and in another when it is slow.
+func TestLiveARepeatIsStoppedWhateverItsPace(t *testing.T) {
+	t.Parallel()
+	w := sandboxedWorld(t, "codex")
+	w.Write("try.sh", "if rm slow 2>/dev/null; then sleep 0.3; else touch slow; fi\ntouch .git/denied\n")
+	configure(w, `{"limits": {"repeats": 4}}`)
+	w.Model.Script(func(r request) reply {
+		if len(r.ToolResults) == 12 {
+			return reply{Text: "Nothing stopped me."}
+		}
+		return reply{Shell: "sh try.sh"}
+	})
+	exits(t, w.Run("delegate", theTask, "--reviewer", "none"), 3, "RESOURCE_LIMIT", "4 times", "try.sh")
+}
+
 func TestLivePollingIsNotStopped(t *testing.T) {
 	forEach(t, []string{"codex", "claude", "codex in the background"}, func(t *testing.T, name string) {
 		// Claude Code's profile has no background commands.
