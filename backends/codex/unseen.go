@@ -27,8 +27,8 @@ type unseen struct {
 	path   string
 	offset int64
 	asked  map[string]rolloutItem
-	// item is the latest that has told of the calls since the last that were read, if any.
-	item *backends.ToolCall
+	// items have told of the calls since the last that were read.
+	items []backends.ToolCall
 	// One denied command has an item when it is slow and none when it is quick. So that it
 	// stays the same call, what the rollout words as written is reported as told.
 	written, told backends.ToolCall
@@ -41,7 +41,7 @@ type rolloutItem struct {
 	Input     string          `json:"input"`
 	Arguments string          `json:"arguments"`
 	Output    json.RawMessage `json:"output"`
-	Info      struct {
+	Info      *struct {
 		Total struct {
 			Input int64 `json:"input_tokens"`
 		} `json:"total_token_usage"`
@@ -56,22 +56,52 @@ func (u *unseen) follow(path string) {
 	}
 }
 
-// report is called after each model request, with the thread's tokens so far. It reads no
-// further than that request: the rollout can be ahead of the items that have reached us.
+// itemized notes what an item has told of a call. The end of a command that an earlier
+// request left running says nothing of this request's calls.
+func (u *unseen) itemized(call backends.ToolCall) {
+	if !call.Ended {
+		u.items = append(u.items, call)
+	} else if len(u.items) == 1 && u.items[0].ID == call.ID {
+		u.items[0] = call
+	}
+}
+
+// report is called after each model request, with the thread's tokens so far.
 func (u *unseen) report(total tokens, use func(backends.ToolCall)) {
+	calls := u.read(total)
+	switch {
+	case len(calls) == 0:
+		return
+	case len(u.items) == 0:
+		for _, call := range calls {
+			if u.told.Ended && call.Input == u.written.Input && call.Result == u.written.Result {
+				u.told.ID = call.ID
+				call = u.told
+			}
+			use(call)
+		}
+	case len(u.items) == 1 && len(calls) == 1: // Among several, nothing says which item is which call's.
+		u.written, u.told = calls[0], u.items[0]
+	}
+	u.items = nil
+}
+
+// read goes no further than the request with that total: the rollout can be ahead of the
+// items that have reached us.
+func (u *unseen) read(total tokens) (ended []backends.ToolCall) {
 	file, err := os.Open(u.path)
 	if err != nil {
-		return
+		return nil
 	}
 	defer file.Close()
-	lines, item := bufio.NewReader(io.NewSectionReader(file, u.offset, maxRolloutRead)), u.item
+	lines := bufio.NewReader(io.NewSectionReader(file, u.offset, maxRolloutRead))
 	for {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
 			if len(line) == maxRolloutRead {
 				u.offset += maxRolloutRead
 			}
-			return
+			return ended
 		}
 		u.offset += int64(len(line))
 		var entry struct {
@@ -82,32 +112,15 @@ func (u *unseen) report(total tokens, use func(backends.ToolCall)) {
 		case "function_call", "custom_tool_call":
 			u.asked[found.CallID] = found
 		case "function_call_output", "custom_tool_call_output":
-			asked, known := u.asked[found.CallID]
-			delete(u.asked, found.CallID)
-			u.item = nil
-			switch call := asked.call(found.Output); {
-			case !known:
-			case item != nil:
-				u.written, u.told = call, *item
-			case u.told.Ended && call.Input == u.written.Input && call.Result == u.written.Result:
-				u.told.ID = call.ID
-				use(u.told)
-			default:
-				use(call)
+			if asked, known := u.asked[found.CallID]; known {
+				ended = append(ended, asked.call(found.Output))
 			}
+			delete(u.asked, found.CallID)
 		case "token_count":
-			if found.Info.Total.Input >= total.Input {
-				return
+			if found.Info != nil && found.Info.Total.Input >= total.Input {
+				return ended
 			}
 		}
-	}
-}
-
-// itemized notes what an item has told of a call. The end of a command that an earlier
-// request left running says nothing of this request's calls.
-func (u *unseen) itemized(call backends.ToolCall) {
-	if !call.Ended || u.item != nil && u.item.ID == call.ID {
-		u.item = &call
 	}
 }
 
@@ -117,7 +130,7 @@ func (r rolloutItem) polls() bool {
 
 func (r rolloutItem) call(output json.RawMessage) backends.ToolCall {
 	input, result := r.Input+r.Arguments, varying().ReplaceAllString(string(output), "")
-	if r.polls() {
+	if r.polls() && !strings.Contains(result, "Unknown process id") {
 		result += r.CallID // Time has passed, so it is no repeat.
 	}
 	doing := "calling " + r.Name + " with " + input

@@ -16,6 +16,7 @@ import (
 func rolloutOf(t *testing.T, outputs ...string) *unseen {
 	t.Helper()
 	var lines strings.Builder
+	lines.WriteString(`{"payload":{"type":"token_count","info":null}}` + "\n") // A reply with no usage leaves this.
 	for i, output := range outputs {
 		fmt.Fprintf(&lines, `{"payload":{"type":"custom_tool_call","call_id":"%d","name":"exec","input":"tools.exec_command()"}}
 {"payload":{"type":"custom_tool_call_output","call_id":"%[1]d","output":%q}}
@@ -47,6 +48,29 @@ func TestEachCallIsToldOnceAndInOneWording(t *testing.T) {
 	}
 	if want := []string{`0 "denied"`, "2 as the item has it", `3 "changed"`, "4 as the item has it"}; !slices.Equal(got, want) {
 		t.Errorf("told %q, want %q", got, want)
+	}
+}
+
+func TestACallIsNotTakenForTheOneBesideIt(t *testing.T) {
+	t.Parallel()
+	u := rolloutOf(t, "listed", "denied", "denied")
+	u.itemized(backends.ToolCall{ID: "item"})
+	u.itemized(backends.ToolCall{ID: "item", Result: "listed", Ended: true})
+	var got []string
+	for _, total := range []int64{200, 300} {
+		u.report(tokens{Input: total}, func(call backends.ToolCall) { got = append(got, call.Result) })
+	}
+	if want := []string{`"denied"`}; !slices.Equal(got, want) {
+		t.Errorf("told %q, want %q", got, want)
+	}
+}
+
+func TestCallsAreToldWhereNoTokensAreCounted(t *testing.T) {
+	t.Parallel()
+	told := 0
+	rolloutOf(t, "denied", "denied").report(tokens{}, func(backends.ToolCall) { told++ })
+	if told != 1 {
+		t.Errorf("told of %d calls, want the first request's one", told)
 	}
 }
 

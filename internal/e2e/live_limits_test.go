@@ -80,6 +80,18 @@ func TestLiveCodexWaitsForALongCommand(t *testing.T) {
 	exits(t, w.Run("delegate", theTask, "--reviewer", "none"), 0, "Script completed")
 }
 
+func TestLiveCodexIsStoppedPollingNothing(t *testing.T) {
+	t.Parallel()
+	w := sandboxedWorld(t, "codex")
+	w.Model.Script(func(r request) reply {
+		if len(r.ToolResults) == 30 {
+			return reply{Text: "Nothing stopped me."}
+		}
+		return reply{Poll: "42"}
+	})
+	exits(t, w.Run("delegate", theTask, "--reviewer", "none"), 3, "RESOURCE_LIMIT", "12 times", "write_stdin")
+}
+
 func TestLiveEachToolCallCountsOnce(t *testing.T) {
 	forEach(t, realCLIs, func(t *testing.T, worker string) {
 		w := sandboxedWorld(t, worker)
