@@ -71,7 +71,7 @@ func (a *app) preCommit(ctx context.Context) {
 	if a.show(outcome); a.exit == exitDone {
 		return
 	}
-	if contract.HasCode(outcome.Err(), contract.PolicyDenied) {
+	if contract.HasCode(outcome.Err(), contract.PolicyDenied) && !isTerminal(os.Stderr) {
 		a.print(os.Stderr, "\nA hook can ask only at a terminal. Run `coagent8 approve` in one, and commit again.")
 	}
 	a.print(os.Stderr, "\ncoagent8 has stopped this commit. To commit without a review, use `git commit --no-verify`.")

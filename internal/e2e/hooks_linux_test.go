@@ -65,3 +65,17 @@ func TestPostCommitHookSparesTurns(t *testing.T) {
 	exits(t, w.Run("hooks", "status"), 0)
 	modelCalls(t, w, 1)
 }
+
+func TestPreCommitAdvisesATerminalOnlyWhereThereIsNone(t *testing.T) {
+	t.Parallel()
+	const advice = "can ask only at a terminal"
+	w := changedWorld(t)
+	w.Write(".coagent8.json", `{"checks": ["true"]}`)
+	w.Git("add", ".")
+	exits(t, w.Shell("exec "+world.Binary(t)+" hooks run pre-commit 2>&1"), 3, "POLICY_DENIED", advice)
+
+	terminal := w.Terminal(w.Command("hooks", "run", "pre-commit"))
+	terminal.Await(approvalPrompt)
+	terminal.Type("no\n")
+	lacks(t, exits(t, terminal.Wait(), 3, "POLICY_DENIED", "--no-verify"), advice)
+}
