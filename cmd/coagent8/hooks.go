@@ -140,7 +140,7 @@ func hooksPreview(request setup.HookRequest, report hooksReport) (preview string
 	var notes []string
 	for _, hook := range report.Hooks {
 		rows = append(rows, []string{hook.Name, hook.Client, hook.State, short(hook.Path)})
-		note := strings.TrimSpace(hook.Advice + "\n  " + hook.Line)
+		note := strings.TrimSpace(hook.Advice + strings.ReplaceAll("\n"+hook.Line, "\n", "\n  "))
 		switch {
 		case hook.State == setup.HookUnusable, hook.State == setup.HookManual && request.Install:
 			unsettled = true

@@ -50,8 +50,11 @@ func TestHooksUninstallRestoresEveryByte(t *testing.T) {
 func TestHooksLeaveSharedFilesAlone(t *testing.T) {
 	type story struct{ prepare, hook, want string }
 	forCases(t, map[string]story{
-		"husky":            {"mkdir .husky", "pre-commit", ".husky/pre-commit:\n  coagent8 hooks run pre-commit"},
-		"lefthook":         {"touch lefthook.yml", "post-commit", "{run: coagent8 hooks run post-commit}"},
+		"husky":            {"mkdir .husky", "pre-commit", ".husky/pre-commit, then run `npm run prepare`:\n  coagent8 hooks run pre-commit"},
+		"lefthook":         {"touch lefthook.yml", "post-commit", "{interactive: false, run: coagent8 hooks run post-commit}"},
+		"lefthook in TOML": {"touch .lefthook.toml", "pre-commit", "\n  [pre-commit.commands.coagent8]\n  run = \"coagent8 hooks run pre-commit\"\n  interactive = true"},
+		"lefthook in JSON": {"echo {} >lefthook.json", "pre-commit", `{"run": "coagent8 hooks run pre-commit", "interactive": true}`},
+		"simple-git-hooks": {`echo '{"simple-git-hooks": {}}' >package.json`, "pre-commit", `"pre-commit": "coagent8 hooks run pre-commit"`},
 		"pre-commit":       {"touch .pre-commit-config.yaml", "pre-commit", "entry: coagent8 hooks run pre-commit"},
 		"global folder":    {"git config --global core.hooksPath ~/hooks", "pre-commit", "in this one only"},
 		"tracked folder":   {"mkdir h; touch h/x; git add h; git config core.hooksPath h", "pre-commit", "is tracked"},
@@ -64,6 +67,36 @@ func TestHooksLeaveSharedFilesAlone(t *testing.T) {
 		before := world.Digest(t, w.Repo)
 		exits(t, w.Run(strings.Fields("hooks install --yes "+c.hook)...), 1, c.want, "Nothing was changed.")
 		equal(t, "repository", world.Digest(t, w.Repo), before)
+	})
+}
+
+func TestAHookIsAddedByHandOnlyIfGitRunsIt(t *testing.T) {
+	const line, hook = "coagent8 hooks run pre-commit", ".git/hooks/pre-commit"
+	const husky, global = "mkdir -p .husky/_; echo '" + line + "' >.husky/pre-commit", "git config --global core.hooksPath ~/hooks; mkdir ~/hooks"
+	write := func(path, content string) string { return "; echo '" + content + "' >>" + path + "; chmod +x " + path }
+	forRepository := func(path string) string {
+		return write("~/hooks/pre-commit", `[ ! "$(git rev-parse --git-common-dir)" -ef '\'`+path+`\'' ] || `+line)
+	}
+	activate := "; git config core.hooksPath .husky/_" + write(".husky/_/pre-commit", "")
+	type story struct {
+		before, says string
+		code         int
+		mend         string
+	}
+	forCases(t, map[string]story{
+		"husky is not set up":   {husky, "Run `npm run prepare`", 1, activate},
+		"a comment":             {husky + activate + "; echo ' # " + line + "' >.husky/pre-commit", "add by hand", 0, write(".husky/pre-commit", line)},
+		"lefthook is not there": {"true" + write("lefthook.yml", line) + write(hook, "true"), "Run `lefthook install`", 1, write(hook, "lefthook run")},
+		"an old copy":           {"true" + write(".simple-git-hooks.json", line) + write(hook, "SKIP_SIMPLE_GIT_HOOKS"), "Run `npx simple-git-hooks`", 1, write(hook, line)},
+		"beside a manager":      {"touch lefthook.yml", "add by hand", 0, write(hook, line)},
+		"not executable":        {"echo '" + line + "' >" + hook, "Make it executable", 1, write(hook, "")},
+		"another repository's":  {global + forRepository("/elsewhere/.git"), "add by hand", 0, forRepository(`"$(pwd -P)"/.git`)},
+	}, func(t *testing.T, c story) {
+		w := world.New(t)
+		exits(t, w.Shell("mkdir -p .git/hooks; "+c.before), 0)
+		lacks(t, exits(t, w.Run("hooks", "status"), c.code, c.says), "added by hand")
+		exits(t, w.Shell("true"+c.mend), 0)
+		exits(t, w.Run("hooks", "status"), 0, "added by hand")
 	})
 }
 

@@ -2,11 +2,9 @@ package setup
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"coagent8/cmd/coagent8/internal/hooks"
@@ -115,79 +113,4 @@ func putBack(kept, path string) error {
 	}
 	_ = os.Remove(folder) // It stays if a hook has written there.
 	return err
-}
-
-func (h *hookRun) wouldBeCommitted(ctx context.Context, path string) bool {
-	if within(h.Repo.Common, path) || !within(h.Repo.Root, path) {
-		return false
-	}
-	_, err := h.Repo.Git(ctx, "check-ignore", "--quiet", "--", path)
-	return err != nil
-}
-
-// isLinked says that a hook is a link to another hook, or that one is a link to it. Both would then run ours.
-func isLinked(path string) bool {
-	folder := filepath.Dir(path)
-	leadsTo := func(link string) string {
-		if target, err := os.Readlink(link); err == nil {
-			if !filepath.IsAbs(target) {
-				target = filepath.Join(folder, target)
-			}
-			return filepath.Join(resolved(filepath.Dir(target)), filepath.Base(target))
-		}
-		return ""
-	}
-	entries, _ := os.ReadDir(folder) // It may not exist yet.
-	return slices.Contains([]string{filepath.Join(folder, hooks.PreCommit), filepath.Join(folder, hooks.PostCommit)}, leadsTo(path)) ||
-		slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return leadsTo(filepath.Join(folder, entry.Name())) == path })
-}
-
-// byHand gives the line to add, if the hook's file is a manager's or is shared.
-func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
-	first := func(names ...string) string {
-		for _, name := range names {
-			if path := filepath.Join(h.Repo.Root, name); storage.Exists(path) {
-				return path
-			}
-		}
-		return ""
-	}
-	command := "coagent8 hooks run " + row.Name
-	setting, _ := h.Repo.Git(ctx, "config", "--show-scope", "core.hooksPath") // It fails if there is none.
-	lefthook := first("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml", ".config/lefthook.yml", "lefthook.toml", "lefthook.json")
-	framework := first(".pre-commit-config.yaml", ".pre-commit-config.yml")
-	var why string
-	switch {
-	case first(".husky") != "" || strings.Contains(setting, ".husky"):
-		folder := filepath.Join(h.Repo.Root, ".husky")
-		if filepath.Base(h.Repo.Hooks) == "_" {
-			folder = filepath.Dir(h.Repo.Hooks)
-		}
-		why, row.Path, row.Line = "husky manages these hooks", filepath.Join(folder, row.Name), command
-	case lefthook != "":
-		why, row.Path, row.Line = "lefthook manages these hooks", lefthook, fmt.Sprintf("%s: {commands: {coagent8: {run: %s}}}", row.Name, command)
-	case framework != "":
-		why, row.Path = "pre-commit manages these hooks (`pre-commit install -t "+row.Name+"`)", framework
-		row.Line = fmt.Sprintf("- {repo: local, hooks: [{id: coagent8-%s, name: coagent8, entry: %s, language: system, pass_filenames: false, always_run: true, stages: [%[1]s]}]}", row.Name, command)
-	case strings.Contains(script, "coagent8 review"):
-		why, row.Line = "This hook already calls `coagent8 review`. Take that out", command
-	case strings.Contains(script, command):
-	case setting != "" && !strings.HasPrefix(setting, "local") && !strings.HasPrefix(setting, "worktree"), !within(h.Repo.Root, resolved(h.Repo.Hooks)) && h.shared(ctx, h.Repo.Root, h.Repo.Hooks):
-		why = "Other repositories may use that folder, so the line acts in this one only"
-		row.Line = fmt.Sprintf(`[ ! "$(git rev-parse --git-common-dir)" -ef %s ] || %s || exit`, shellWord(filepath.ToSlash(h.Repo.Common)), command)
-	case h.shared(ctx, h.Repo.Root, h.Repo.Hooks):
-		why, row.Line = "That folder is tracked, so a hook there runs for everyone", command+" || exit"
-	case h.wouldBeCommitted(ctx, row.Path):
-		why, row.Line = "Git does not ignore that folder, so our script, with your paths in it, could be committed", command+" || exit"
-	case isLinked(row.Path):
-		why, row.Line = "This hook and another are one file", fmt.Sprintf(`[ "${0##*/}" != %s ] || %s || exit`, row.Name, command)
-	default:
-		return row
-	}
-	if file, _ := readContent(row.Path); strings.Contains(string(file.data), command) {
-		row.State, row.Line = HookByHand, ""
-	} else {
-		row.State, row.Advice = HookManual, why+". Add this to "+row.Path+":"
-	}
-	return row
 }

@@ -1,0 +1,156 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"coagent8/cmd/coagent8/internal/hooks"
+	"coagent8/storage"
+)
+
+// manager is a program that writes a repository's Git hooks from a file of its own.
+type manager struct {
+	name, file, line string
+	// merging says how the line goes beside what the file has already.
+	merging string
+	// activate is the command that sets it up in a clone. Git's hook, or core.hooksPath, then has mark in it.
+	activate, mark string
+}
+
+// manager returns the zero value if there is none. setting is core.hooksPath.
+func (h *hookRun) manager(hook, command, setting string) manager {
+	first := func(stems []string, endings ...string) string {
+		for _, stem := range stems {
+			for _, ending := range endings {
+				if path := filepath.Join(h.Repo.Root, stem+ending); storage.Exists(path) {
+					return path
+				}
+			}
+		}
+		return ""
+	}
+	if folder := filepath.Join(h.Repo.Root, ".husky"); storage.Exists(folder) || strings.Contains(setting, ".husky") {
+		if filepath.Base(h.Repo.Hooks) == "_" {
+			folder = filepath.Dir(h.Repo.Hooks)
+		}
+		return manager{name: "husky", file: filepath.Join(folder, hook), line: command, activate: "npm run prepare", mark: "husky"}
+	}
+	if file := first([]string{"lefthook", ".lefthook", ".config/lefthook"}, ".yml", ".yaml", ".toml", ".json"); file != "" {
+		return lefthook(file, hook, command)
+	}
+	if file := first([]string{".pre-commit-config"}, ".yaml", ".yml"); file != "" {
+		return manager{
+			name: "pre-commit", file: file, activate: "pre-commit install -t " + hook, mark: "hook-impl",
+			line: fmt.Sprintf("- {repo: local, hooks: [{id: coagent8-%s, name: coagent8, entry: %s, language: system, pass_filenames: false, always_run: true, stages: [%[1]s]}]}", hook, command),
+		}
+	}
+	const simple = "simple-git-hooks"
+	file := first([]string{"." + simple, simple}, ".cjs", ".js", ".mjs", ".json")
+	if manifest := filepath.Join(h.Repo.Root, "package.json"); file == "" {
+		if found, _ := readContent(manifest); !strings.Contains(string(found.data), `"`+simple+`":`) {
+			return manager{}
+		}
+		file = manifest
+	}
+	// It copies its commands into Git's hook, so it must run again after each edit.
+	return manager{
+		name: simple, file: file, line: fmt.Sprintf("%q: %q", hook, command), activate: "npx " + simple, mark: command,
+		merging: "among its hooks (if " + hook + " has a command, join the two with &&)",
+	}
+}
+
+func lefthook(file, hook, command string) manager {
+	// Unless a command is interactive, lefthook holds its output back, and with it our question.
+	asks := hook == hooks.PreCommit
+	found := manager{
+		name: "lefthook", file: file, activate: "lefthook install", mark: "lefthook",
+		merging: "(if it has " + hook + " already, put only the coagent8 entry under its commands)",
+	}
+	switch filepath.Ext(file) {
+	case ".toml":
+		found.line, found.merging = fmt.Sprintf("[%s.commands.coagent8]\nrun = %q\ninteractive = %t", hook, command, asks), ""
+	case ".json":
+		found.line = fmt.Sprintf(`%q: {"commands": {"coagent8": {"run": %q, "interactive": %t}}}`, hook, command, asks)
+	default:
+		found.line = fmt.Sprintf("%s: {commands: {coagent8: {interactive: %t, run: %s}}}", hook, asks, command)
+	}
+	return found
+}
+
+// byHand gives the line to add, if the hook's file is a manager's or is shared. script is what Git's hook holds.
+func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
+	command, common := "coagent8 hooks run "+row.Name, shellWord(filepath.ToSlash(h.Repo.Common))
+	// A comment calls nothing, and a line in a shared folder may be for another repository.
+	calls := func(content string) bool {
+		return slices.ContainsFunc(strings.Split(content, "\n"), func(line string) bool {
+			line = strings.TrimSpace(line)
+			return strings.Contains(line, command) && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "//") &&
+				(!strings.Contains(line, `--git-common-dir)" -ef`) || strings.Contains(line, common))
+		})
+	}
+	setting, _ := h.Repo.Git(ctx, "config", "--show-scope", "core.hooksPath") // It fails if there is none.
+	managed := h.manager(row.Name, command, setting)
+	active := runnable(row.Path) && (calls(script) || strings.Contains(setting+script, managed.mark))
+	why, remedy := "", "Make it executable."
+	switch {
+	case managed.name != "":
+		why, remedy = managed.name+" manages these hooks", "Run `"+managed.activate+"`."
+		row.Path, row.Line = managed.file, managed.line
+	case strings.Contains(script, "coagent8 review"):
+		why, row.Line = "This hook already calls `coagent8 review`. Take that out", command
+	case calls(script):
+	case setting != "" && !strings.HasPrefix(setting, "local") && !strings.HasPrefix(setting, "worktree"), !within(h.Repo.Root, resolved(h.Repo.Hooks)) && h.shared(ctx, h.Repo.Root, h.Repo.Hooks):
+		why = "Other repositories may use that folder, so the line acts in this one only"
+		row.Line = fmt.Sprintf(`[ ! "$(git rev-parse --git-common-dir)" -ef %s ] || %s || exit`, common, command)
+	case h.shared(ctx, h.Repo.Root, h.Repo.Hooks):
+		why, row.Line = "That folder is tracked, so a hook there runs for everyone", command+" || exit"
+	case h.wouldBeCommitted(ctx, row.Path):
+		why, row.Line = "Git does not ignore that folder, so our script, with your paths in it, could be committed", command+" || exit"
+	case isLinked(row.Path):
+		why, row.Line = "This hook and another are one file", fmt.Sprintf(`[ "${0##*/}" != %s ] || %s || exit`, row.Name, command)
+	default:
+		return row
+	}
+	switch file, _ := readContent(row.Path); {
+	case !calls(string(file.data)) && !calls(script):
+		row.State, row.Advice = HookManual, why+". Add this to "+strings.TrimSpace(row.Path+" "+managed.merging)
+		if managed.name != "" {
+			row.Advice += ", then run `" + managed.activate + "`"
+		}
+		row.Advice += ":"
+	case active || h.Uninstall:
+		row.State, row.Line = HookByHand, ""
+	default:
+		row.State, row.Line, row.Advice = HookUnusable, "", row.Path+" has the line, but Git does not run it. "+remedy
+	}
+	return row
+}
+
+func (h *hookRun) wouldBeCommitted(ctx context.Context, path string) bool {
+	if within(h.Repo.Common, path) || !within(h.Repo.Root, path) {
+		return false
+	}
+	_, err := h.Repo.Git(ctx, "check-ignore", "--quiet", "--", path)
+	return err != nil
+}
+
+// isLinked says that a hook is a link to another hook, or that one is a link to it. Both would then run ours.
+func isLinked(path string) bool {
+	folder := filepath.Dir(path)
+	leadsTo := func(link string) string {
+		if target, err := os.Readlink(link); err == nil {
+			if !filepath.IsAbs(target) {
+				target = filepath.Join(folder, target)
+			}
+			return filepath.Join(resolved(filepath.Dir(target)), filepath.Base(target))
+		}
+		return ""
+	}
+	entries, _ := os.ReadDir(folder) // It may not exist yet.
+	return slices.Contains([]string{filepath.Join(folder, hooks.PreCommit), filepath.Join(folder, hooks.PostCommit)}, leadsTo(path)) ||
+		slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return leadsTo(filepath.Join(folder, entry.Name())) == path })
+}
