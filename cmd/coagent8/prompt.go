@@ -12,7 +12,10 @@ import (
 )
 
 // keyboard is a person at a terminal.
-type keyboard struct{ lines *bufio.Reader }
+type keyboard struct {
+	lines  *bufio.Reader
+	screen *os.File
+}
 
 // findKeyboard returns nil if nobody would see a question. In a Git hook or a
 // pipeline standard input is taken, and the terminal itself is read instead: so
@@ -22,25 +25,29 @@ func findKeyboard() *keyboard {
 		return nil
 	}
 	if isTerminal(os.Stdin) {
-		return &keyboard{bufio.NewReader(os.Stdin)}
+		return &keyboard{bufio.NewReader(os.Stdin), os.Stderr}
 	}
-	name := "/dev/tty"
 	if runtime.GOOS == "windows" {
-		name = "CONIN$"
+		console, err := os.Open("CONIN$")
+		if err != nil {
+			return nil
+		}
+		return &keyboard{bufio.NewReader(console), os.Stderr}
 	}
-	terminal, err := os.Open(name)
+	// The question goes there too: a hook manager's stand-in terminal shows nothing until we have ended.
+	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
 		return nil
 	}
-	return &keyboard{bufio.NewReader(terminal)}
+	return &keyboard{bufio.NewReader(terminal), terminal}
 }
 
 // prompt returns the word typed, in lower case. ok is false if none came.
 func (k *keyboard) prompt(ctx context.Context, question string) (word string, ok bool) {
-	fmt.Fprint(os.Stderr, question)
+	fmt.Fprint(k.screen, question)
 	line, err := await(ctx, func() (string, error) { return k.lines.ReadString('\n') })
 	if err != nil {
-		fmt.Fprintln(os.Stderr)
+		fmt.Fprintln(k.screen)
 	}
 	return strings.ToLower(strings.TrimSpace(line)), err == nil
 }
@@ -50,7 +57,7 @@ func (k *keyboard) approve(ctx context.Context, question execution.Question) exe
 	if question.Rememberable {
 		choices = "[o]nce, [a]lways or [N]o"
 	}
-	fmt.Fprintln(os.Stderr, question.Text)
+	fmt.Fprintln(k.screen, question.Text)
 	for {
 		switch word, ok := k.prompt(ctx, "Approve? "+choices+": "); {
 		case !ok:

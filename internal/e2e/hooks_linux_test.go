@@ -79,3 +79,25 @@ func TestPreCommitAdvisesATerminalOnlyWhereThereIsNone(t *testing.T) {
 	terminal.Type("no\n")
 	lacks(t, exits(t, terminal.Wait(), 3, "POLICY_DENIED", "--no-verify"), advice)
 }
+
+// The pre-commit framework gives a hook a terminal of its own, and holds back what is written there.
+func TestPreCommitAsksWhereItListens(t *testing.T) {
+	t.Parallel()
+	w := changedWorld(t)
+	w.Write(".coagent8.json", `{"checks": ["true"]}`)
+	w.Git("add", ".")
+	shell := func(line string) *world.Terminal {
+		cmd := w.Command()
+		cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", line}
+		return w.Terminal(cmd)
+	}
+	heldBack := shell(`ln -s "/proc/$$/fd/2" "$HOME/held" && echo ready && read -r _`)
+	heldBack.Await("ready")
+	user := shell("exec " + world.Binary(t) + ` hooks run pre-commit </dev/null 2>"$HOME/held"`)
+	user.Await(`run the command "true"`)
+	user.Await(approvalPrompt)
+	user.Type("once\n")
+	contains(t, user.Wait().Stdout, "Check: PASS true")
+	heldBack.Type("\n")
+	lacks(t, heldBack.Wait().Stdout, approvalPrompt)
+}
