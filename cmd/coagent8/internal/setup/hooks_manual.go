@@ -94,7 +94,8 @@ func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
 	}
 	setting, _ := h.Repo.Git(ctx, "config", "--show-scope", "core.hooksPath") // It fails if there is none.
 	managed := h.manager(row.Name, command, setting)
-	active := runnable(row.Path) && (calls(script) || strings.Contains(setting+script, managed.mark))
+	inHook := calls(script)
+	active := runnable(row.Path) && (inHook || strings.Contains(setting+script, managed.mark))
 	why, remedy := "", "Make it executable."
 	switch {
 	case managed.name != "":
@@ -102,7 +103,7 @@ func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
 		row.Path, row.Line = managed.file, managed.line
 	case strings.Contains(script, "coagent8 review"):
 		why, row.Line = "This hook already calls `coagent8 review`. Take that out", command
-	case calls(script):
+	case inHook:
 	case setting != "" && !strings.HasPrefix(setting, "local") && !strings.HasPrefix(setting, "worktree"), !within(h.Repo.Root, resolved(h.Repo.Hooks)) && h.shared(ctx, h.Repo.Root, h.Repo.Hooks):
 		why = "Other repositories may use that folder, so the line acts in this one only"
 		row.Line = fmt.Sprintf(`[ ! "$(git rev-parse --git-common-dir)" -ef %s ] || %s || exit`, common, command)
@@ -116,7 +117,7 @@ func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
 		return row
 	}
 	switch file, _ := readContent(row.Path); {
-	case !calls(string(file.data)) && !calls(script):
+	case !calls(string(file.data)) && !inHook:
 		row.State, row.Advice = HookManual, why+". Add this to "+strings.TrimSpace(row.Path+" "+managed.merging)
 		if managed.name != "" {
 			row.Advice += ", then run `" + managed.activate + "`"
