@@ -1,13 +1,16 @@
 package script
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"os/exec"
 	"strings"
 	"sync"
 	"testing"
 
 	"coagent8/execution/internal/script/box"
+	"coagent8/fixtures/world"
 )
 
 // echo answers each call with its arguments. One with "fail" is refused, and one with "hang" never ends.
@@ -27,10 +30,16 @@ func (e *echo) print(message box.Message) {
 	e.printed = append(e.printed, message.Type+" "+message.Text)
 }
 
-func runSource(t *testing.T, source string, timeMS int) (box.Message, []string) {
+// testLimits leave no race between the clock and the work, which the race detector slows forty times.
+func testLimits() box.Limits {
+	limits := usualLimits()
+	limits.TimeMS, limits.MemoryBytes = 600_000, 8<<20
+	return limits
+}
+
+func runSource(t *testing.T, source string, limits box.Limits) (box.Message, []string) {
 	t.Helper()
-	limits, h := usualLimits(), new(echo)
-	limits.TimeMS = timeMS
+	h := new(echo)
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	last, err := execute(t.Context(), box.Start{Source: source, Args: json.RawMessage(`{"q":{"deep":[1]}}`), Limits: limits, Tools: []string{"consult"}}, "", h, calls.Go)
@@ -52,15 +61,25 @@ func TestScriptsGiveTheirValue(t *testing.T) {
 		`try { await tools.consult({fail: 1}) } catch (e) { return [e instanceof Error, e.code, e.retryable, e.result.answer] }`:      `[true,"RATE_LIMITED",true,"partial"]`,
 		`class Mine extends Error { constructor() { super("m"); this.name = "Mine" } }; return String(new Mine())`:                    "Mine: m",
 		`const counts = {}; counts["constructor"] = 1; counts.toString = 2; return counts`:                                            `{"constructor":1,"toString":2}`,
-		`let n = 0; while (n < 300000) { await null; n++ } return n`:                                                                  "300000",
 		`return ["eval", "Function", "std", "os", "require", "process", "fetch", "print", "__coagent8"].filter(n => n in globalThis)`: "[]",
 	} {
 		t.Run(source, func(t *testing.T) {
 			t.Parallel()
-			if got, _ := runSource(t, source, 60_000); got.Type != box.Done || got.Text != want {
+			if got, _ := runSource(t, source, testLimits()); got.Type != box.Done || got.Text != want {
 				t.Errorf("%+v, want %s", got, want)
 			}
 		})
+	}
+}
+
+// The engine gives up after 2^20 jobs in a row. The built binary is the box, as it has no race detector.
+func TestAScriptMayAwaitOverAMillionTimes(t *testing.T) {
+	t.Parallel()
+	start, _ := json.Marshal(box.Start{Source: `let n = 0; while (n < 1100000) { await null; n++ } return n`, Limits: testLimits(), Tools: []string{}})
+	cmd := exec.CommandContext(t.Context(), world.Binary(t), box.Argument)
+	cmd.Stdin = bytes.NewReader(start)
+	if got, err := cmd.CombinedOutput(); err != nil || !strings.HasSuffix(string(got), `{"type":"done","text":"1100000"}`+"\n") {
+		t.Errorf("%s, %v", got, err)
 	}
 }
 
@@ -79,7 +98,7 @@ func TestTheBoxHolds(t *testing.T) {
 		for (const attempt of attempts) { try { await attempt(); worked.push(String(attempt)) } catch {} }
 		console.log("tried", attempts.length, {a: 1});
 		context.telemetry.emitProgress("done");
-		return worked`, 60_000)
+		return worked`, testLimits())
 	if got.Text != "[]" || strings.Join(printed, "|") != `log tried 41 {"a":1}|progress done` {
 		t.Errorf("%+v, %q", got, printed)
 	}
@@ -102,7 +121,7 @@ func TestAllThatAScriptCanReachIsFrozen(t *testing.T) {
 		for (const made of [async () => {}, function* () {}, async function* () {}, [].values(), new Map().keys(), "".matchAll(/a/g)]) {
 			visit(Object.getPrototypeOf(made), String(made));
 		}
-		return [seen.size > 500, thawed]`, 60_000)
+		return [seen.size > 500, thawed]`, testLimits())
 	if got.Text != "[true,[]]" {
 		t.Errorf("%+v", got)
 	}
@@ -123,7 +142,7 @@ func TestEachFaultHasItsKindLineAndWords(t *testing.T) {
 		"for (;;) await null":                                                     {Kind: box.Time, Text: "its own time"},
 		"Array.prototype.indexOf.call({length: 2**53-1}, 1)":                      {Kind: box.Time, Text: "built-in"},
 		`/^(a+)+$/.test("a".repeat(40) + "!")`:                                    {Kind: box.Time, Line: 1, Text: "regular expression"},
-		"const a = []; for (;;) a.push(new Array(1e6).fill(1))":                   {Kind: box.Memory, Text: "memory"},
+		"const a = []; for (;;) a.push(new Array(1e5).fill(1))":                   {Kind: box.Memory, Text: "memory"},
 		"const a = []; for (;;) a.push({n: {}})":                                  {Kind: box.Memory, Text: "memory"},
 		"\nconst f = () => f() + 1; f()":                                          {Kind: box.Recursion, Line: 2, Text: "nested"},
 		`JSON.parse("[".repeat(1e6))`:                                             {Kind: box.Recursion, Text: "nested"},
@@ -135,11 +154,11 @@ func TestEachFaultHasItsKindLineAndWords(t *testing.T) {
 	} {
 		t.Run(source, func(t *testing.T) {
 			t.Parallel()
-			timeMS := 60_000
+			limits := testLimits()
 			if want.Kind == box.Time {
-				timeMS = 1500
+				limits.TimeMS = 1500
 			}
-			got, _ := runSource(t, source, timeMS)
+			got, _ := runSource(t, source, limits)
 			if got.Type != box.Fault || got.Kind != want.Kind || want.Line != 0 && got.Line != want.Line || !strings.Contains(got.Text, want.Text) {
 				t.Errorf("%+v, want %+v", got, want)
 			}

@@ -164,7 +164,10 @@ func (b *box) run(enter func() error) {
 	}).Stop()
 	err := enter()
 	for jobs := 1; jobs > 0 && b.last == nil && !late.Load() && err == nil; {
-		jobs, err = b.vm.ExecutePendingJobs()
+		// The engine's own bound on jobs in a row is no fault: the rest stay queued, and our bound is time.
+		if jobs, err = b.vm.ExecutePendingJobs(); err != nil && strings.HasPrefix(err.Error(), "quickjs: aborted draining") {
+			err = nil
+		}
 	}
 	if late.Load() && b.last == nil && err == nil {
 		// In an async function an interrupt is a rejection, whose handler tells the line.
