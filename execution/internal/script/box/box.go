@@ -1,6 +1,7 @@
 package box
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -135,7 +136,7 @@ func (b *box) receive(encoded string) error {
 		message = explain(message, sent.Stack)
 	case Done:
 		if len(message.Text) > b.limits.ResultBytes {
-			message = Message{Type: Fault, Kind: Result, Text: fmt.Sprintf("The result has %d bytes, and the limit is %d. Return less, such as handles in place of whole results.", len(message.Text), b.limits.ResultBytes)}
+			message = Message{Type: Fault, Kind: Result, Text: fmt.Sprintf("The result has %d bytes, and the limit is %d. %s", len(message.Text), b.limits.ResultBytes, returnLess)}
 		}
 	default:
 		return b.out.Encode(message)
@@ -173,6 +174,10 @@ func (b *box) run(enter func() error) {
 		// In an async function an interrupt is a rejection, whose handler tells the line.
 		_, _ = b.vm.ExecutePendingJobs()
 	}
+	if !late.Load() && b.last == nil && err == nil {
+		// In a full heap even the rejection is lost, and the script would seem to wait.
+		_, err = b.vm.Eval("new ArrayBuffer(65536).byteLength", quickjs.EvalGlobal)
+	}
 	b.left -= time.Since(began)
 	if b.last == nil && err != nil {
 		b.last = new(faultOf(err))
@@ -182,14 +187,19 @@ func (b *box) run(enter func() error) {
 	}
 }
 
-const interrupted = "InternalError: interrupted"
+const (
+	interrupted = "InternalError: interrupted"
+	returnLess  = "Return less, such as handles in place of whole results."
+)
 
 func faultOf(err error) Message {
 	thrown, ok := errors.AsType[*quickjs.Error](err)
 	if !ok {
 		return explain(Message{Type: Fault, Kind: Exception, Text: err.Error()}, "")
 	}
-	fault := Message{Type: Fault, Kind: Exception, Text: strings.TrimPrefix(thrown.Name+": "+thrown.Message, ": "), Line: lineIn(thrown.Stack)}
+	// In a full heap, null cannot even be read as text.
+	words := cmp.Or(strings.TrimPrefix(thrown.Name+": "+thrown.Message, ": "), "null")
+	fault := Message{Type: Fault, Kind: Exception, Text: words, Line: lineIn(thrown.Stack)}
 	if thrown.LineNumber > ownLines {
 		fault.Line = thrown.LineNumber - ownLines
 	}
@@ -210,8 +220,11 @@ func explain(fault Message, stack string) Message {
 	// With no memory left for an error, the engine throws null.
 	case fault.Text == "null" || strings.HasPrefix(fault.Text, "InternalError: out of memory") || fault.Text == "InternalError: string too long":
 		fault.Kind, fault.Text = Memory, "The script ran out of memory, or threw null. Keep less, or look for a loop that never ends."
-	case strings.HasSuffix(fault.Text, "Error: stack overflow"):
-		fault.Kind, fault.Text = Recursion, fmt.Sprintf("The script's calls are nested over %d deep. Look for a recursion that never ends.", maxFrames)
+	case fault.Kind == Result && strings.HasSuffix(fault.Text, "InternalError: out of memory"):
+		fault.Text = "The result is far too large. " + returnLess
+	// The engine's parsers throw the second.
+	case strings.HasSuffix(fault.Text, "InternalError: stack overflow") || strings.HasSuffix(fault.Text, "SyntaxError: stack overflow"):
+		fault.Kind, fault.Text = Recursion, "The script's calls or data are nested too deeply. Look for a recursion that never ends."
 	}
 	return fault
 }

@@ -25,7 +25,7 @@
   /** @param {unknown} value */
   const show = (value) => {
     try {
-      return typeof value === "object" && value !== null && !(value instanceof Error) ? JSON.stringify(value) : String(value);
+      return typeof value === "object" && value !== null && !(value instanceof Error) ? String(JSON.stringify(value)) : String(value);
     } catch {
       return "[a value that cannot be shown]";
     }
@@ -57,6 +57,18 @@
   };
 
   /**
+   * @param {unknown} thrown
+   * @returns {string}
+   */
+  const describe = (thrown) => {
+    if (thrown instanceof AggregateError) {
+      // Promise.any gives it no message of its own.
+      return [show(thrown), ...thrown.errors.map(describe)].join("\n");
+    }
+    return thrown instanceof Error && "code" in thrown && typeof thrown.code === "string" ? `${thrown.code}: ${thrown.message}` : show(thrown);
+  };
+
+  /**
    * @param {string} kind
    * @param {unknown} thrown
    * @param {string} opening
@@ -65,9 +77,8 @@
     let text = "The script threw a value that cannot be read.";
     let stack = "";
     try {
-      const error = /** @type {Error & {code?: unknown}} */ (thrown);
-      text = thrown instanceof Error && typeof error.code === "string" ? `${error.code}: ${error.message}` : show(thrown);
-      stack = thrown instanceof Error ? String(error.stack) : "";
+      text = describe(thrown);
+      stack = thrown instanceof Error ? String(thrown.stack) : "";
     } finally {
       send({ type: "fault", kind, text: opening + text.slice(0, maxLine), stack: stack.slice(0, 10 * maxLine) });
     }
