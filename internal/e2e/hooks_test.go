@@ -50,17 +50,20 @@ func TestHooksUninstallRestoresEveryByte(t *testing.T) {
 func TestHooksLeaveSharedFilesAlone(t *testing.T) {
 	type story struct{ prepare, hook, want string }
 	forCases(t, map[string]story{
-		"husky":            {"mkdir .husky", "pre-commit", ".husky/pre-commit, then run `npm run prepare`:\n  coagent8 hooks run pre-commit"},
-		"lefthook":         {"touch lefthook.yml", "post-commit", "{interactive: false, run: coagent8 hooks run post-commit}"},
-		"lefthook in TOML": {"touch .lefthook.toml", "pre-commit", "\n  [pre-commit.commands.coagent8]\n  run = \"coagent8 hooks run pre-commit\"\n  interactive = true"},
-		"lefthook in JSON": {"echo {} >lefthook.json", "pre-commit", `{"run": "coagent8 hooks run pre-commit", "interactive": true}`},
-		"simple-git-hooks": {`echo '{"simple-git-hooks": {}}' >package.json`, "pre-commit", `"pre-commit": "coagent8 hooks run pre-commit"`},
-		"pre-commit":       {"touch .pre-commit-config.yaml", "pre-commit", "entry: coagent8 hooks run pre-commit"},
-		"global folder":    {"git config --global core.hooksPath ~/hooks", "pre-commit", "in this one only"},
-		"tracked folder":   {"mkdir h; touch h/x; git add h; git config core.hooksPath h", "pre-commit", "is tracked"},
-		"unignored folder": {"git config core.hooksPath h", "pre-commit", "could be committed"},
-		"linked hooks":     {"mkdir -p .git/hooks; touch .git/hooks/pre-commit; ln -s pre-commit .git/hooks/post-commit", "pre-commit post-commit", "are one file"},
-		"tracked settings": {"mkdir .codex; echo {} >.codex/hooks.json; git add .codex", "stop --clients=codex", "hooks run stop --client=codex"},
+		"husky":                {"mkdir .husky", "pre-commit", ".husky/pre-commit, then run `npm run prepare`:\n  coagent8 hooks run pre-commit"},
+		"husky 8 in a package": {"git config core.hooksPath web/.husky", "pre-commit", "web/.husky/pre-commit, then"},
+		"husky elsewhere":      {"mkdir -p ci/_; touch ci/_/h; echo '*' >ci/_/.gitignore; git config core.hooksPath ci/_", "pre-commit", "ci/pre-commit, then"},
+		"husky's remains":      {"mkdir -p .husky/_; touch lefthook.yml", "pre-commit", "lefthook manages"},
+		"lefthook":             {"touch lefthook.yml", "post-commit", "{interactive: false, run: coagent8 hooks run post-commit}"},
+		"lefthook in TOML":     {"touch .lefthook.toml", "pre-commit", "\n  [pre-commit.commands.coagent8]\n  run = \"coagent8 hooks run pre-commit\"\n  interactive = true"},
+		"lefthook in JSON":     {"echo {} >lefthook.json", "pre-commit", `{"run": "coagent8 hooks run pre-commit", "interactive": true}`},
+		"simple-git-hooks":     {`echo '{"simple-git-hooks": {}}' >package.json`, "pre-commit", `"pre-commit": "coagent8 hooks run pre-commit"`},
+		"pre-commit":           {"touch .pre-commit-config.yaml", "pre-commit", "entry: coagent8 hooks run pre-commit"},
+		"global folder":        {"git config --global core.hooksPath ~/hooks", "pre-commit", "in this one only"},
+		"tracked folder":       {"mkdir h; touch h/x; git add h; git config core.hooksPath h", "pre-commit", "is tracked"},
+		"unignored folder":     {"git config core.hooksPath h", "pre-commit", "could be committed"},
+		"linked hooks":         {"mkdir -p .git/hooks; touch .git/hooks/pre-commit; ln -s pre-commit .git/hooks/post-commit", "pre-commit post-commit", "are one file"},
+		"tracked settings":     {"mkdir .codex; echo {} >.codex/hooks.json; git add .codex", "stop --clients=codex", "hooks run stop --client=codex"},
 	}, func(t *testing.T, c story) {
 		w := world.New(t)
 		exits(t, w.Shell(c.prepare), 0)
@@ -85,6 +88,8 @@ func TestAHookIsAddedByHandOnlyIfGitRunsIt(t *testing.T) {
 	}
 	forCases(t, map[string]story{
 		"husky is not set up":   {husky, "Run `npm run prepare`", 1, activate},
+		"husky 8":               {husky + "; git config core.hooksPath .husky", "Make it executable", 1, write(".husky/pre-commit", "")},
+		"a local file":          {"touch lefthook.yml" + write(hook, "lefthook run"), "add by hand", 0, write("lefthook-local.yml", line)},
 		"a comment":             {husky + activate + "; echo ' # " + line + "' >.husky/pre-commit", "add by hand", 0, write(".husky/pre-commit", line)},
 		"lefthook is not there": {"true" + write("lefthook.yml", line) + write(hook, "true"), "Run `lefthook install`", 1, write(hook, "lefthook run")},
 		"an old copy":           {"true" + write(".simple-git-hooks.json", line) + write(hook, "SKIP_SIMPLE_GIT_HOOKS"), "Run `npx simple-git-hooks`", 1, write(hook, line)},
@@ -98,6 +103,23 @@ func TestAHookIsAddedByHandOnlyIfGitRunsIt(t *testing.T) {
 		exits(t, w.Shell("true"+c.mend), 0)
 		exits(t, w.Run("hooks", "status"), 0, "added by hand")
 	})
+}
+
+func TestHooksUninstallFindsWhatAManagerMoved(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	const hook, theirs = ".git/hooks/pre-commit", "#!/bin/sh\n# coagent8 review staged\n"
+	writeScript(t, w, w.Repo+"/"+hook, theirs)
+	installHooks(t, w, "pre-commit")
+	// What `pre-commit install` does.
+	exits(t, w.Shell("touch .pre-commit-config.yaml; mv "+hook+" "+hook+".legacy; echo hook-impl >"+hook), 0)
+	contains(t, exits(t, w.Run("hooks", "status", "--json"), 0), `"installed"`)
+	exits(t, w.Run("hooks", "uninstall", "--yes", "pre-commit"), 0, "Done.")
+	equal(t, "hooks", []string{w.Read(hook), w.Read(hook + ".legacy")}, []string{"hook-impl\n", theirs})
+
+	// simple-git-hooks leaves its copy when the line goes from its own file.
+	exits(t, w.Shell("rm .pre-commit-config.yaml; echo {} >.simple-git-hooks.json; echo coagent8 hooks run pre-commit >"+hook), 0)
+	lacks(t, exits(t, w.Run("hooks", "uninstall", "--yes", "pre-commit"), 1, hook), "simple-git-hooks.json")
 }
 
 func TestPreCommitHook(t *testing.T) {

@@ -31,6 +31,10 @@ func (h *hookRun) gitHook(ctx context.Context, name string) error {
 	folder := resolved(h.Repo.Hooks)
 	path, kept := filepath.Join(folder, name), filepath.Join(folder+keptSuffix, name)
 	state, now := scriptState(path)
+	// The pre-commit framework renames the hook that it finds, and goes on running it.
+	if movedState, moved := scriptState(path + ".legacy"); movedState != HookAbsent && strings.Contains(string(now), preCommitMark) {
+		path, state, now = path+".legacy", movedState, moved
+	}
 	row := Hook{Name: name, Client: "git", State: state, Path: path}
 	if state == HookAbsent {
 		row = h.byHand(ctx, row, string(now))

@@ -12,12 +12,15 @@ import (
 	"coagent8/storage"
 )
 
+// preCommitMark is in each hook that the pre-commit framework writes.
+const preCommitMark = "hook-impl"
+
 // manager is a program that writes a repository's Git hooks from a file of its own.
 type manager struct {
 	name, file, line string
 	// merging says how the line goes beside what the file has already.
 	merging string
-	// activate is the command that sets it up in a clone. Git's hook, or core.hooksPath, then has mark in it.
+	// activate is the command that sets it up in a clone. Git's hook then has mark in it.
 	activate, mark string
 }
 
@@ -33,34 +36,46 @@ func (h *hookRun) manager(hook, command, setting string) manager {
 		}
 		return ""
 	}
-	if folder := filepath.Join(h.Repo.Root, ".husky"); storage.Exists(folder) || strings.Contains(setting, ".husky") {
-		if filepath.Base(h.Repo.Hooks) == "_" {
-			folder = filepath.Dir(h.Repo.Hooks)
-		}
-		return manager{name: "husky", file: filepath.Join(folder, hook), line: command, activate: "npm run prepare", mark: "husky"}
+	husky := func(folder, mark string) manager {
+		return manager{name: "husky", file: filepath.Join(folder, hook), line: command, activate: "npm run prepare", mark: mark}
 	}
-	if file := first([]string{"lefthook", ".lefthook", ".config/lefthook"}, ".yml", ".yaml", ".toml", ".json"); file != "" {
+	// Husky's folder may be anywhere. Since version 9, Git runs shims from _ in it.
+	switch named := strings.Contains(setting, ".husky"); {
+	case filepath.Base(h.Repo.Hooks) == "_" && (named || storage.Exists(filepath.Join(h.Repo.Hooks, "h"))):
+		return husky(filepath.Dir(h.Repo.Hooks), "")
+	case named:
+		return husky(h.Repo.Hooks, "")
+	}
+	stems := []string{"lefthook", ".lefthook", ".config/lefthook"}
+	if file := first(stems, "-local.yml", "-local.yaml", "-local.toml", "-local.json"); h.fileCalls(file, command) {
+		return lefthook(file, hook, command)
+	}
+	if file := first(stems, ".yml", ".yaml", ".toml", ".json"); file != "" {
 		return lefthook(file, hook, command)
 	}
 	if file := first([]string{".pre-commit-config"}, ".yaml", ".yml"); file != "" {
 		return manager{
-			name: "pre-commit", file: file, activate: "pre-commit install -t " + hook, mark: "hook-impl",
+			name: "pre-commit", file: file, activate: "pre-commit install -t " + hook, mark: preCommitMark,
 			line: fmt.Sprintf("- {repo: local, hooks: [{id: coagent8-%s, name: coagent8, entry: %s, language: system, pass_filenames: false, always_run: true, stages: [%[1]s]}]}", hook, command),
 		}
 	}
 	const simple = "simple-git-hooks"
 	file := first([]string{"." + simple, simple}, ".cjs", ".js", ".mjs", ".json")
-	if manifest := filepath.Join(h.Repo.Root, "package.json"); file == "" {
-		if found, _ := readContent(manifest); !strings.Contains(string(found.data), `"`+simple+`":`) {
-			return manager{}
-		}
+	if manifest := filepath.Join(h.Repo.Root, "package.json"); file == "" && h.fileCalls(manifest, `"`+simple+`":`) {
 		file = manifest
 	}
-	// It copies its commands into Git's hook, so it must run again after each edit.
-	return manager{
-		name: simple, file: file, line: fmt.Sprintf("%q: %q", hook, command), activate: "npx " + simple, mark: command,
-		merging: "among its hooks (if " + hook + " has a command, join the two with &&)",
+	if file != "" {
+		// It copies its commands into Git's hook, so it must run again after each edit.
+		return manager{
+			name: simple, file: file, line: fmt.Sprintf("%q: %q", hook, command), activate: "npx " + simple, mark: command,
+			merging: "among its hooks (if " + hook + " has a command, join the two with &&)",
+		}
 	}
+	// Last, since its ignored files stay behind when a project changes its manager.
+	if folder := filepath.Join(h.Repo.Root, ".husky"); storage.Exists(folder) {
+		return husky(folder, "husky")
+	}
+	return manager{}
 }
 
 func lefthook(file, hook, command string) manager {
@@ -83,30 +98,24 @@ func lefthook(file, hook, command string) manager {
 
 // byHand gives the line to add, if the hook's file is a manager's or is shared. script is what Git's hook holds.
 func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
-	command, common := "coagent8 hooks run "+row.Name, shellWord(filepath.ToSlash(h.Repo.Common))
-	// A comment calls nothing, and a line in a shared folder may be for another repository.
-	calls := func(content string) bool {
-		return slices.ContainsFunc(strings.Split(content, "\n"), func(line string) bool {
-			line = strings.TrimSpace(line)
-			return strings.Contains(line, command) && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "//") &&
-				(!strings.Contains(line, `--git-common-dir)" -ef`) || strings.Contains(line, common))
-		})
-	}
+	command := "coagent8 hooks run " + row.Name
 	setting, _ := h.Repo.Git(ctx, "config", "--show-scope", "core.hooksPath") // It fails if there is none.
 	managed := h.manager(row.Name, command, setting)
-	inHook := calls(script)
-	active := runnable(row.Path) && (inHook || strings.Contains(setting+script, managed.mark))
+	inHook := h.calls(script, command)
+	active := runnable(row.Path) && (inHook || strings.Contains(script, managed.mark))
 	why, remedy := "", "Make it executable."
 	switch {
-	case managed.name != "":
-		why, remedy = managed.name+" manages these hooks", "Run `"+managed.activate+"`."
-		row.Path, row.Line = managed.file, managed.line
-	case strings.Contains(script, "coagent8 review"):
+	case managed.name != "" && (!inHook || h.fileCalls(managed.file, command)):
+		if managed.file != row.Path {
+			remedy = "Run `" + managed.activate + "`."
+		}
+		why, row.Path, row.Line = managed.name+" manages these hooks", managed.file, managed.line
+	case h.calls(script, "coagent8 review"):
 		why, row.Line = "This hook already calls `coagent8 review`. Take that out", command
 	case inHook:
 	case setting != "" && !strings.HasPrefix(setting, "local") && !strings.HasPrefix(setting, "worktree"), !within(h.Repo.Root, resolved(h.Repo.Hooks)) && h.shared(ctx, h.Repo.Root, h.Repo.Hooks):
 		why = "Other repositories may use that folder, so the line acts in this one only"
-		row.Line = fmt.Sprintf(`[ ! "$(git rev-parse --git-common-dir)" -ef %s ] || %s || exit`, common, command)
+		row.Line = fmt.Sprintf(`[ ! "$(git rev-parse --git-common-dir)" -ef %s ] || %s || exit`, h.commonWord(), command)
 	case h.shared(ctx, h.Repo.Root, h.Repo.Hooks):
 		why, row.Line = "That folder is tracked, so a hook there runs for everyone", command+" || exit"
 	case h.wouldBeCommitted(ctx, row.Path):
@@ -116,8 +125,8 @@ func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
 	default:
 		return row
 	}
-	switch file, _ := readContent(row.Path); {
-	case !calls(string(file.data)) && !inHook:
+	switch {
+	case !h.fileCalls(row.Path, command):
 		row.State, row.Advice = HookManual, why+". Add this to "+strings.TrimSpace(row.Path+" "+managed.merging)
 		if managed.name != "" {
 			row.Advice += ", then run `" + managed.activate + "`"
@@ -129,6 +138,22 @@ func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
 		row.State, row.Line, row.Advice = HookUnusable, "", row.Path+" has the line, but Git does not run it. "+remedy
 	}
 	return row
+}
+
+func (h *hookRun) commonWord() string { return shellWord(filepath.ToSlash(h.Repo.Common)) }
+
+// calls passes over comments, and lines in a shared folder that are for another repository.
+func (h *hookRun) calls(content, command string) bool {
+	return slices.ContainsFunc(strings.Split(content, "\n"), func(line string) bool {
+		line = strings.TrimSpace(line)
+		return strings.Contains(line, command) && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "//") &&
+			(!strings.Contains(line, `--git-common-dir)" -ef`) || strings.Contains(line, h.commonWord()))
+	})
+}
+
+func (h *hookRun) fileCalls(path, command string) bool {
+	file, _ := readContent(path) // What cannot be read calls nothing.
+	return h.calls(string(file.data), command)
 }
 
 func (h *hookRun) wouldBeCommitted(ctx context.Context, path string) bool {
