@@ -142,6 +142,7 @@ func TestEachFaultHasItsKindLineAndWords(t *testing.T) {
 		"\nMath.random(); Math.random(); while (Math.random() < 2) {}": {Kind: box.Time, Line: 2, Text: "its own time"},
 		"\nMath.random();\n\nwhile (true) {}":                          {Kind: box.Time, Line: 2, Text: "or starts after it"},
 		"const f = async () => { for (;;); }; for (;;) await f().catch(() => {})": {Kind: box.Time, Text: "its own time"},
+		"await tools.consult();\nMath.random(); while (Math.random() < 2) {}":     {Kind: box.Time, Line: 2, Text: "its own time"},
 		"for (;;) await null":                                         {Kind: box.Time, Text: "its own time"},
 		"Array.prototype.indexOf.call({length: 2**53-1}, 1)":          {Kind: box.Time, Text: "built-in"},
 		`/^(a+)+$/.test("a".repeat(40) + "!")`:                        {Kind: box.Time, Line: 1, Text: "regular expression"},

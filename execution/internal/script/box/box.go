@@ -170,8 +170,9 @@ func (b *box) run(enter func() error) {
 			err = nil
 		}
 	}
-	if late.Load() && b.last == nil && err == nil {
-		// In an async function an interrupt is a rejection, whose handler tells the line.
+	// In an async function an interrupt is a rejection. Its handler, which tells the line, is the third job,
+	// and each further interrupt ends a drain after any job.
+	for drains := 0; late.Load() && b.last == nil && drains < 3; drains++ {
 		_, _ = b.vm.ExecutePendingJobs()
 	}
 	if !late.Load() && b.last == nil && err == nil {
