@@ -188,7 +188,7 @@ func TestLateFormIsNotUsed(t *testing.T) {
 			return always()
 		}
 		call := w.MCP(era).Start("consult", args{"proposal": "q", "model": dearModel, "timeout_ms": 2000}.String())
-		awaitRefusal(t, w, <-opened)
+		awaitRefusal(t, w, world.Receive(t, "the form opens", opened))
 		close(overdue)
 		fails(t, call.Wait(), "POLICY_DENIED", "`coagent8 approve`")
 		stillRefused(t, w, 1)

@@ -20,6 +20,14 @@ func nothingIsLeft(t *testing.T, w *world.World) {
 	world.Eventually(t, "every process ends", func() bool { return w.Processes("") == nil })
 }
 
+// theDetachedProcess has to wait: until it runs its own program, a child has its parent's command line.
+func theDetachedProcess(t *testing.T, w *world.World) int {
+	t.Helper()
+	var pids []int
+	world.Eventually(t, "one detached process runs", func() bool { pids = w.Processes("detached-work"); return len(pids) == 1 })
+	return pids[0]
+}
+
 func TestDetachedDelegationSurvivesItsServersGroupAndBinary(t *testing.T) {
 	t.Parallel()
 	w := appWorld(t)
@@ -40,7 +48,7 @@ func TestDetachedDelegationSurvivesItsServersGroupAndBinary(t *testing.T) {
 	host.Wait()
 	must(t, os.Remove(copied))
 	awaitModelCalls(t, w, 1)
-	equal(t, "detached processes", len(w.Processes("detached-work")), 1)
+	theDetachedProcess(t, w)
 	equal(t, "the worker has a later file", present(filepath.Join(workerTurns(w)[0].Dir, "later.txt")), false)
 
 	w.Write(gate, "")
@@ -96,15 +104,13 @@ func killDetachedWork(t *testing.T, points int) {
 	for point := range points {
 		stage, before := point%4, len(w.Model.Requests())
 		handle := handleIn(exits(t, w.Run("delegate", "--detach", theTask, "--check", limitIsTen), 0))
-		// Until it runs its own program, a child has its parent's command line.
-		var pids []int
-		world.Eventually(t, "one detached process runs", func() bool { pids = w.Processes("detached-work"); return len(pids) == 1 })
+		pid := theDetachedProcess(t, w)
 		world.Eventually(t, "the stage begins", func() bool { return len(w.Model.Requests()) >= before+stage })
 		if stage == 3 {
 			world.Eventually(t, "the text is saved", func() bool { return strings.Contains(w.Read(sessionFile(t, w, handle, "live.jsonl")), workerClaim) })
 		}
 		<-time.After(time.Duration(random.IntN(60)) * time.Millisecond) // It picks the point, and waits for nothing.
-		must(t, syscall.Kill(pids[0], syscall.SIGKILL))
+		must(t, syscall.Kill(pid, syscall.SIGKILL))
 		nothingIsLeft(t, w)
 		// A dying process loses its environment before it closes its files.
 		world.Eventually(t, "the lease ends", func() bool { return !storage.IsLocked(sessionFile(t, w, handle, "lease.lock")) })

@@ -61,6 +61,9 @@ func TestEachFaceGetsItsOwnAdvice(t *testing.T) {
 
 	say(w, reply{Stall: never()})
 	late := host.Call("consult", `{"proposal":"q","timeout_ms":2000}`)
+	if late.Handle() == "" { // On a busy machine, the time can end before there is a session.
+		late = host.Call("consult", `{"proposal":"q","timeout_ms":30000}`)
+	}
 	fails(t, late, "TIMEOUT", "Raise timeout_ms,")
 	lacks(t, exits(t, w.Run("session", "result", late.Handle()), 3, "Raise --timeout,"), "timeout_ms")
 }

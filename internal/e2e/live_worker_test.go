@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"coagent8/fixtures/pinned"
 	"coagent8/fixtures/world"
 )
 
@@ -75,9 +76,9 @@ func TestLiveWorkerTestsItsEditInAnEditableInstall(t *testing.T) {
 				"    def test_limit(self):\n        print('limit is', calc.LIMIT)\n        self.assertEqual(calc.LIMIT, 10)\n",
 		})
 		venv := filepath.Join(w.Repo, ".venv")
-		if output, err := exec.CommandContext(t.Context(), "python3", "-m", "venv", "--without-pip", venv).CombinedOutput(); err != nil {
-			t.Fatalf("This test needs python3: %v\n%s", err, output)
-		}
+		toolchains, err := pinned.Toolchains()
+		must(t, err)
+		asUser(t, w, "'"+toolchains+"/bin/python3' -m venv --without-pip .venv")
 		w.Setenv("VIRTUAL_ENV", venv)
 		w.Setenv("PATH", venv+"/bin:"+w.Env.Get("PATH"))
 		// What `pip install -e .` leaves for this layout, and a test runner's script.

@@ -20,8 +20,7 @@ func TestScriptIsWatchedAtWork(t *testing.T) {
 func TestScriptAsksAtATerminal(t *testing.T) {
 	t.Parallel()
 	w := echoing(world.New(t, "codex"))
-	terminal := w.Terminal(w.Command(scriptCommand(w, asking+askingDear+`
-		await dear("late", {timeout_ms: 2000});
+	terminal := w.Terminal(w.Command(scriptCommand(w, asking+askingDear+askingLate+`
 		await ask("on");
 		return [await dear("no"), await dear("none"), await dear("yes")].map(text => text.split(" ")[0]).join()`)...))
 	terminal.Await(approvalPrompt)

@@ -186,7 +186,7 @@ func TestKilledScriptNeverPaysTwice(t *testing.T) {
 		})
 		process := w.Command(scriptCommand(w, source)...)
 		must(t, process.Start())
-		<-reached
+		world.Receive(t, "the script reaches its point", reached)
 		must(t, process.Process.Kill())
 		_ = process.Wait()
 

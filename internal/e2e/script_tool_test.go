@@ -108,6 +108,9 @@ func TestScriptOfAReadOnlyHostCannotDelegate(t *testing.T) {
 
 const askingDear = `const dear = (word, more) => ask(word, {model: "` + dearModel + `", ...more}).catch(e => e.code + " " + e.message);` + "\n"
 
+// askingLate runs out of time while its question is open. On a busy machine, the time can end before that.
+const askingLate = `for (let ms = 2000; (await dear("late", {timeout_ms: ms})).startsWith("TIMEOUT"); ms *= 2);` + "\n"
+
 func TestScriptsApprovalSuspendsOneCall(t *testing.T) {
 	forCases(t, eras, func(t *testing.T, era world.MCPOptions) {
 		w := scriptingWorld(t)
@@ -148,16 +151,16 @@ func TestScriptOutlivesAQuestionThatIsOvertaken(t *testing.T) {
 		})
 		host := w.MCP(era)
 		call := host.Start("script", sourced(askingDear+`return Promise.race([dear("loser"), ask("quick")])`))
-		first := <-answers
+		first := world.Receive(t, "the loser asks", answers)
 		world.Eventually(t, "the script ends", func() bool { return !strings.Contains(w.Run("session", "list").Stdout, "running") })
 		first <- always()
 		succeeds(t, call.Wait(), "A-quick")
 
-		call = host.Start("script", sourced(askingDear+`await dear("late", {timeout_ms: 2000}); await ask("on"); return dear("next")`))
-		first = <-answers
+		call = host.Start("script", sourced(askingDear+askingLate+`await ask("on"); return dear("next")`))
+		first = world.Receive(t, "the late call asks", answers)
 		awaitModelCalls(t, w, 2)
 		first <- once()
-		(<-answers) <- accept(`{"approve":false}`)
+		world.Receive(t, "the next call asks", answers) <- accept(`{"approve":false}`)
 		succeeds(t, call.Wait(), "POLICY_DENIED")
 		stillRefused(t, w, 2)
 	})

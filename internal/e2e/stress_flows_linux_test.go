@@ -157,6 +157,7 @@ func TestStressMixedFlowsLeaveNothing(t *testing.T) {
 	for round := range rounds {
 		mixedRound(t, w, hosts, round)
 		world.Eventually(t, "only the servers run", func() bool { return len(w.Processes("")) == len(hosts) })
+		world.Eventually(t, "the calls are torn down", func() bool { return len(scratchFolders(t, w)) == 0 })
 		noProcessIsLeft(t, w, hosts...)
 		t.Logf("round %d: %d sessions, %d checkouts in the pool", round, len(storeIsAtRest(t, w)), nothingIsHeld(t, w))
 		for _, host := range hosts {
