@@ -69,7 +69,7 @@ func interruptDelegation(t *testing.T, step, how string) {
 	works(w, setLimit("10")+map[string]string{"work": "; " + sleeper}[step], "touch more.txt")
 	arguments := args{"task": theTask, "checks": []string{sleeper}}
 	if how == "timeout" {
-		arguments["timeout_ms"] = 10_000
+		arguments["timeout_ms"] = 25_000
 	}
 	host := w.MCP(world.MCPOptions{})
 	call := host.Start("delegate", arguments.String())

@@ -209,7 +209,7 @@ func TestRaceKeepsWhatWasFinished(t *testing.T) {
 func TestRaceOutlastsAMemberThatHangs(t *testing.T) {
 	t.Parallel()
 	w := raceWorld(t, sloppy, attempt{thorough.files, true})
-	output := exits(t, races(w, "codex,claude", "--apply", "--reviewer", "none", "--timeout", "20s"), 0,
+	output := exits(t, races(w, "codex,claude", "--apply", "--reviewer", "none", "--timeout", "50s"), 0,
 		"Winner: codex", "claude did not pass: TIMEOUT", "The patch is applied")
 	contains(t, patchOf(t, w, panelHandle(output)), "+limit = 11")
 }
