@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"coagent8/fixtures/pinned"
 	"coagent8/fixtures/world"
@@ -120,6 +121,7 @@ func TestLiveWorkerFindsItsGoCacheInTheNextRound(t *testing.T) {
 	forEach(t, realCLIs, func(t *testing.T, worker string) {
 		w := sandboxedWorld(t, worker)
 		w.ShareGoCache()
+		w.RunLimit = 10 * time.Minute // The worker compiles the standard library.
 		commitProject(w, map[string]string{
 			"go.mod":              "module app\n\ngo 1.22\n",
 			"limit.go":            "package app\n\nconst Limit = 1\n",
