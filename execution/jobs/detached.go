@@ -46,7 +46,7 @@ func (m *Manager) Remind(to *result.Result, workspace, except string) {
 		} else if outcome, err := outcomeOf(view); err == nil {
 			if outcome.Error != nil {
 				stands = "has failed with " + string(outcome.Error.Code)
-			} else if word := cmp.Or(outcome.Verdict, string(outcome.Outcome)); word != "" {
+			} else if word := cmp.Or(outcome.Verdict, outcome.Outcome.Marked(outcome.OriginalsFailed())); word != "" {
 				stands += " as " + word
 			}
 		}

@@ -29,6 +29,8 @@ type Summary struct {
 	Verdict   string         `json:"verdict,omitempty"`
 	Outcome   result.Outcome `json:"outcome,omitempty"`
 	ErrorCode contract.Code  `json:"error_code,omitempty"`
+	// OriginalsFail qualifies Outcome.
+	OriginalsFail bool `json:"originals_fail,omitempty"`
 	// Applied is nil if there is no patch.
 	Applied *bool `json:"applied,omitempty"`
 	// CostUSD is for all work that has ended, that of members included. It is nil if unknown.
@@ -40,7 +42,7 @@ type Summary struct {
 
 // Standing says in a word or two how the latest work stands.
 func (s Summary) Standing() string {
-	word := cmp.Or(string(s.ErrorCode), s.Verdict, string(s.Outcome), "done")
+	word := cmp.Or(string(s.ErrorCode), s.Verdict, s.Outcome.Marked(s.OriginalsFail), "done")
 	switch {
 	case s.State == result.Running:
 		return string(result.Running)
@@ -80,7 +82,8 @@ func (m *Manager) summarize(view sessions.View, advise Advisor) Summary {
 	if advise != nil {
 		advise(outcome, view.Record)
 	}
-	if s.Verdict, s.Outcome = outcome.Verdict, outcome.Outcome; outcome.Error != nil {
+	s.Verdict, s.Outcome, s.OriginalsFail = outcome.Verdict, outcome.Outcome, outcome.OriginalsFailed()
+	if outcome.Error != nil {
 		s.ErrorCode = outcome.Error.Code
 	}
 	if outcome.Applied != nil && *outcome.Applied {

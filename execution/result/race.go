@@ -89,11 +89,7 @@ func (r *Race) details() string {
 func (r *Race) table() string {
 	rows := [][]string{{"PATCH OF", "OUTCOME", "FIX ROUNDS"}}
 	for _, entry := range r.Members {
-		outcome := string(entry.Outcome)
-		if entry.OriginalsFail {
-			outcome = qualified(outcome, OriginalsFail)
-		}
-		rows = append(rows, []string{entry.Name, outcome, strconv.Itoa(entry.FixRounds)})
+		rows = append(rows, []string{entry.Name, entry.Outcome.Marked(entry.OriginalsFail), strconv.Itoa(entry.FixRounds)})
 	}
 	for _, author := range r.Members {
 		if !slices.ContainsFunc(r.Runs, func(run CrossRun) bool { return run.Tests == author.Name }) {

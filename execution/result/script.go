@@ -31,10 +31,11 @@ type ScriptCall struct {
 	Tool   string `json:"tool"`
 	// Handle is the session of a consult, review or delegation.
 	Handle string `json:"session_handle,omitempty"`
-	// Says is its verdict or outcome.
-	Says     string        `json:"says,omitempty"`
-	Error    contract.Code `json:"error,omitempty"`
-	Replayed bool          `json:"replayed,omitempty"`
+	// Says is its verdict or outcome, which OriginalsFail qualifies.
+	Says          string        `json:"says,omitempty"`
+	OriginalsFail bool          `json:"originals_fail,omitempty"`
+	Error         contract.Code `json:"error,omitempty"`
+	Replayed      bool          `json:"replayed,omitempty"`
 }
 
 // maxCallsShown leaves the footer room for the rest.
@@ -49,6 +50,9 @@ func (s *Script) callLines() (lines []string) {
 			return append(lines, text.Count(len(s.Calls)-i, "more call"))
 		}
 		line := fmt.Sprintf("%s %s %s", made.Tool, cmp.Or(string(made.Error), made.Says, "done"), made.Handle)
+		if made.OriginalsFail {
+			line = qualified(line, OriginalsFail)
+		}
 		if made.Replayed {
 			line += " (replayed)"
 		}

@@ -39,6 +39,20 @@ func (e Evidence) TestsLabelled(label string) (Tests, bool) {
 	return e.Tests[at], true
 }
 
+// OriginalsFailed reports whether a delegation's checks pass only with its own changes to the tests.
+func (e Evidence) OriginalsFailed() bool {
+	_, failed := e.TestsLabelled(OriginalsFail)
+	return failed
+}
+
+// Marked is the outcome for a table or a reminder, where no Tests line follows to qualify it.
+func (o Outcome) Marked(originalsFailed bool) string {
+	if originalsFailed {
+		return qualified(string(o), OriginalsFail)
+	}
+	return string(o)
+}
+
 func (e Evidence) testsLines() (lines []string) {
 	for _, tests := range e.Tests {
 		lines = append(lines, tests.String())

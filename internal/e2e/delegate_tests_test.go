@@ -49,6 +49,27 @@ func TestBentTestsPassOnlyIfTheReviewerSaysTheTaskCallsForIt(t *testing.T) {
 	})
 }
 
+func TestAPassOnBentTestsIsQualifiedWhereverItIsNamed(t *testing.T) {
+	t.Parallel()
+	w := testedWorld(t)
+	commitFile(w, ".coagent8.json", args{"checks": []string{runTests}}.String())
+	configure(w, args{"allowedChecks": []string{runTests}}.String())
+	script(w, []string{bendsTest}, answerOnOriginals("CALLED_FOR"))
+
+	handle := handleIn(exits(t, w.Run("delegate", theTask, "--detach"), 0))
+	world.Eventually(t, "the work ends", func() bool { return listSessions(t, w).Sessions[0].State == "ready" })
+	exits(t, w.Run("session", "list"), 0, "  passed (ORIGINALS_FAIL)  ", "Pending: "+handle+" has ended as passed (ORIGINALS_FAIL) (")
+	exits(t, w.Run("session", "list", "--json"), 0, `"outcome": "passed"`, `"originals_fail": true`)
+
+	run := []string{"script", "small-tasks", "--arg", "tasks=" + theTask}
+	kept := exits(t, w.Run(run...), 0, "\n  passed (the original tests fail): coagent8 apply ")
+	contains(t, world.ToolResult{Text: kept}.Line("Call: delegate passed "), " (ORIGINALS_FAIL)")
+	applied := exits(t, w.Run(append(run, "--arg", "apply=yes", "--session", "last", "--json")...), 0,
+		`applied (the original tests fail)`, `"originals_fail": true`)
+	decodeReport(t, applied)
+	exits(t, w.Run("session", "list"), 0, "  passed (ORIGINALS_FAIL), applied  ")
+}
+
 func TestAWorkerThatBentATestIsSentBack(t *testing.T) {
 	t.Parallel()
 	w := testedWorld(t)

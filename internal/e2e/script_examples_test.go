@@ -36,7 +36,7 @@ func TestExampleKeepsTheTasksThatPass(t *testing.T) {
 		return reply{Text: workerClaim}
 	})
 	run := []string{"script", "small-tasks", "--arg", "tasks=Write a note\r\n\r\nDo nothing\r\n"}
-	exits(t, w.Run(run...), 0, "Write a note\n  passed: coagent8 apply syn_sess_", "Do nothing\n  dropped: no_changes")
+	exits(t, w.Run(run...), 0, "Write a note\n  passed (no checks configured): coagent8 apply syn_sess_", "Do nothing\n  dropped: no_changes")
 	equal(t, "applied unasked", present(w.Repo+"/notes.txt"), false)
 	exits(t, w.Run(append(run, "--arg", "apply=yes", "--session", "last")...), 0, "Write a note\n  applied")
 	equal(t, "notes.txt", w.Read("notes.txt"), "note\n")
@@ -54,7 +54,7 @@ func TestExampleReviewsEachPackageInItsRole(t *testing.T) {
 		return reply{Text: readyAnswer}
 	})
 	exits(t, w.Run("script", "review-packages", "--arg", "roles=app.txt=counter, store=security,store=nobody"), 0,
-		"app.txt (counter): BLOCKED", "app.txt:1 It is too high.", "store (security): READY", "store (nobody): not reviewed")
+		"app.txt (counter): BLOCKED", "app.txt:1 It is too high.", "store (security): READY; no checks configured", "store (nobody): not reviewed")
 	modelCalls(t, w, 2)
 }
 

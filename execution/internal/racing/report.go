@@ -16,8 +16,8 @@ func (f *flow) entries() (entries []result.Entry) {
 		entry := result.Entry{
 			Name: member.Name, Outcome: cmp.Or(own.Outcome, delegate.Failed), Reasons: own.Reasons,
 			FixRounds: f.delegations[i].Last().FixRounds, Changed: append([]string{}, own.Changed...),
+			OriginalsFail: own.OriginalsFailed(),
 		}
-		_, entry.OriginalsFail = own.TestsLabelled(result.OriginalsFail)
 		switch {
 		case own.Outcome == "" && own.Error != nil:
 			entry.Reasons = []string{string(own.Error.Code)}

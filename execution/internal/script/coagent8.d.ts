@@ -106,6 +106,8 @@ declare namespace coagent8 {
   interface Review extends Result {
     verdict?: "READY" | "BLOCKED";
     reasons?: string[];
+    /** What qualifies the verdict or outcome, such as "the original tests fail". */
+    notes?: string[];
     findings?: { id?: string; severity: "P1" | "P2" | "P3"; file: string; line: number; problem: string; evidence: string; fix: string }[];
     checks?: { command: string; status: "PASS" | "FAIL" | "NOT_RUN"; exit_code: number | null; output: string }[];
   }

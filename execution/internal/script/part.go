@@ -74,6 +74,7 @@ func (f *flow) call(ctx context.Context, message box.Message) json.RawMessage {
 // note needs script.mu.
 func (p *Part) note(outcome *result.Result) {
 	p.listed.Replayed, p.listed.Says, p.listed.Error = outcome.Replayed || p.repeats, cmp.Or(outcome.Verdict, string(outcome.Outcome)), ""
+	p.listed.OriginalsFail = outcome.OriginalsFailed()
 	if p.key != "" {
 		p.listed.Handle = cmp.Or(outcome.Handle, p.listed.Handle)
 	}

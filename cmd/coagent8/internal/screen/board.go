@@ -77,7 +77,7 @@ func (b Board) table(rows []jobs.Row) (lines []string) {
 		shade, since := colourOf(word), row.Used
 		if row.State == result.Running {
 			shade, since = cyan, cmp.Or(row.Began, row.Used)
-		} else if row.Interrupted || row.ErrorCode != "" {
+		} else if row.Interrupted || row.ErrorCode != "" || row.OriginalsFail {
 			shade = red
 		}
 		handle := sessions.Short(row.Handle)
@@ -85,7 +85,7 @@ func (b Board) table(rows []jobs.Row) (lines []string) {
 			handle = "+ " + handle
 		}
 		table = append(table, b.cells(cell{Fit(filepath.Base(row.Workspace), 12), ""}, cell{handle, ""}, cell{Fit(row.Kind, 10), ""},
-			cell{Fit(row.Standing(), 24), shade}, cell{text.Age(b.Now.Sub(since)), ""}, cell{row.Cost(), ""}, cell{Fit(row.About(), b.Columns), ""}))
+			cell{Fit(row.Standing(), 32), shade}, cell{text.Age(b.Now.Sub(since)), ""}, cell{row.Cost(), ""}, cell{Fit(row.About(), b.Columns), ""}))
 	}
 	widths := make([]int, len(table[0])-1)
 	for _, cells := range table {

@@ -104,3 +104,11 @@ func TestTheBoardFitsAnySizeAndLeadsWithRunningWork(t *testing.T) {
 		t.Errorf("got %q", lines)
 	}
 }
+
+func TestTheBoardShowsNoPlainPassOnChangedTests(t *testing.T) {
+	board := Board{Now: time.Now(), Colour: true, Columns: 80, Rows: 24}
+	board.List.Sessions = []jobs.Summary{{Handle: sessions.NewHandle(), Kind: "delegate", Outcome: result.Passed, OriginalsFail: true, Applied: new(true)}}
+	if got := strings.Join(board.Lines(), "\n"); !strings.Contains(got, red.on("passed (ORIGINALS_FAIL), applied  ")) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -10,6 +10,6 @@ const reviews = await Promise.allSettled(packages.map(([path, role], i) => tools
 return reviews.map((one, i) => {
   const heading = `${packages[i][0]} (${packages[i][1]})`;
   if (one.status === "rejected") return `${heading}: not reviewed. ${one.reason.message}`;
-  const { verdict, reasons = [], findings = [] } = one.value;
-  return [[`${heading}: ${verdict}`, ...reasons].join("; "), ...findings.map((f) => `- [${f.severity}] ${f.file}:${f.line} ${f.problem}`)].join("\n");
+  const { verdict, reasons = [], notes = [], findings = [] } = one.value;
+  return [[`${heading}: ${verdict}`, ...reasons, ...notes].join("; "), ...findings.map((f) => `- [${f.severity}] ${f.file}:${f.line} ${f.problem}`)].join("\n");
 }).join("\n\n");

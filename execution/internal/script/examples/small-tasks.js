@@ -10,10 +10,12 @@ const done = await Promise.allSettled(list.map((task) => tools.delegate({ task }
 /** @param {PromiseSettledResult<coagent8.Delegation>} one */
 async function keep(one) {
   if (one.status === "rejected") return `failed: ${one.reason.message}`;
-  const { outcome, session_handle } = one.value;
+  const { outcome, notes, session_handle } = one.value;
   if (outcome !== "passed") return `dropped: ${outcome}`;
-  if (apply !== "yes" && apply !== true) return `passed: coagent8 apply ${session_handle}`;
-  return tools.delegate({ session_handle, apply: true }).then(() => "applied", (error) => `passed, but not applied: ${error.message}`);
+  // A pass may have had no checks, or may rest on the worker's own changes to the tests.
+  const noted = notes ? ` (${notes.join("; ")})` : "";
+  if (apply !== "yes" && apply !== true) return `passed${noted}: coagent8 apply ${session_handle}`;
+  return tools.delegate({ session_handle, apply: true }).then(() => `applied${noted}`, (error) => `passed${noted}, but not applied: ${error.message}`);
 }
 
 const lines = [];
