@@ -24,7 +24,7 @@ func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRe
 	limits := call.Limits{Usual: time.Hour, Most: MaxDelegateTimeout, MaxCostUSD: request.MaxCostUSD}
 	outcome := e.delegate(ctx, caller, request, limits)
 	// Applying is never replayed.
-	if outcome.Replayed && request.Apply && outcome.Outcome == result.Passed {
+	if outcome.Replayed && request.Apply && outcome.Outcome == result.Passed && !outcome.Superseded {
 		applied := e.Apply(ctx, caller, ApplyRequest{SessionRequest: SessionRequest{Workspace: request.Workspace, Handle: outcome.Handle}})
 		outcome.Fail(applied.Err()).Warn(applied.Warnings...)
 		if applied.Error == nil {

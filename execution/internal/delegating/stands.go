@@ -8,18 +8,16 @@ import (
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/patch"
 	"coagent8/execution/result"
+	"coagent8/internal/contract"
+	"coagent8/sessions"
 	"coagent8/workspace"
 )
 
 // StillStands says whether an earlier result may stand for the same task now: its patch is applied, or
 // its files are as they were. Those are its scope's, else the ones that it changed, else all.
 func StillStands(ctx context.Context, c *call.Call, earlier *result.Result) bool {
-	step := &call.Step{Call: c, Handle: cmp.Or(earlier.WinnerHandle(), earlier.Handle)}
-	record := c.Jobs.Peek(c.Workspace.Root, step.Handle)
-	if len(record.Members) > 0 {
-		step.Handle = record.Members[0].Handle
-		record = c.Jobs.Peek(c.Workspace.Root, step.Handle)
-	}
+	record := holder(c, earlier)
+	step := &call.Step{Call: c, Handle: record.Handle}
 	state, err := patch.Of(record)
 	if err != nil {
 		return false
@@ -61,6 +59,37 @@ func StillStands(ctx context.Context, c *call.Call, earlier *result.Result) bool
 		}
 	}
 	return err == nil
+}
+
+// holder is the session that has a result's patch: its own, or a member's in a race.
+func holder(c *call.Call, outcome *result.Result) sessions.Record {
+	record := c.Jobs.Peek(c.Workspace.Root, cmp.Or(outcome.WinnerHandle(), outcome.Handle))
+	if len(record.Members) > 0 {
+		return c.Jobs.Peek(c.Workspace.Root, record.Members[0].Handle)
+	}
+	return record
+}
+
+// TreeOf identifies the patch that is stored for a result now, for MarkSuperseded.
+func TreeOf(c *call.Call, outcome *result.Result) string {
+	state, _ := patch.Of(holder(c, outcome)) // No patch has the empty tree.
+	return state.Tree()
+}
+
+// MarkSuperseded is for a replayed result about tree. If its session has gone on since, the
+// handle stands for work that this call never saw, so the call may not apply it.
+func MarkSuperseded(c *call.Call, earlier *result.Result, tree string, applies bool) {
+	record := holder(c, earlier)
+	state, _ := patch.Of(record) // StillStands has read it.
+	if earlier.Superseded = state.Tree() != tree; !earlier.Superseded {
+		return
+	}
+	earlier.Notes = append(earlier.Notes, "its patch has changed since")
+	applied := earlier.Applied != nil && *earlier.Applied || state.Base() == tree || !state.Unapplied()
+	if applies && earlier.Outcome == result.Passed && !applied {
+		earlier.Fail(contract.Errorf(contract.ApplyConflict, "The session was continued after this call, and its patch has changed, so nothing was applied. "+
+			"See it with `coagent8 diff %s`, and apply it by that handle.", record.Handle))
+	}
 }
 
 func holds(scope delegate.Scope, path string) bool {

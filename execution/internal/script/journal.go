@@ -31,6 +31,8 @@ type entry struct {
 	Result *result.Result `json:"result"`
 	// Memo is what its flow needs to go by it again.
 	Memo json.RawMessage `json:"memo,omitempty"`
+	// Tree identifies a delegation's patch, which a follow-up can change.
+	Tree string `json:"tree,omitempty"`
 }
 
 // program is empty for a new session.

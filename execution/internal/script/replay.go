@@ -26,6 +26,7 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 		return nil
 	}
 	facts, stands := []string{c.Workspace.Dir}, func(entry) bool { return true }
+	applies := false
 	// How long a call may take, how it is awaited and whether it then applies do not change its work.
 	plain := func(common *call.Common) {
 		common.Timeout, common.Async, common.Workspace = 0, false, ""
@@ -39,7 +40,7 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 		facts = append(facts, roleKeys(c, r.Role, r.Panel)...)
 	case delegating.DelegateRequest:
 		plain(&r.Common)
-		r.Apply, r.From = false, resolved(c, r.From)
+		applies, r.Apply, r.From = r.Apply, false, resolved(c, r.From)
 		request, facts = r, append(facts, call.DelegateKind)
 		facts = append(facts, roleKeys(c, r.Role, r.Panel)...)
 		stands = func(earlier entry) bool { return delegating.StillStands(ctx, c, earlier.Result) }
@@ -59,6 +60,9 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 	outcome.Replayed, outcome.Usage, outcome.State = true, nil, result.Finished
 	if record := c.Jobs.Peek(c.Workspace.Root, outcome.Handle); record.Handle != "" && record.Continuable() == nil {
 		outcome.State = result.Ready
+	}
+	if outcome.Outcome != "" {
+		delegating.MarkSuperseded(c, outcome, earlier.Tree, applies)
 	}
 	outcome.Notice("No model turn: this result is from an earlier run of the script.")
 	p.script.Announce(p.label + ": replayed")
@@ -139,6 +143,7 @@ func (p *Part) keep(step *call.Step, flow call.Flow, outcome result.Result) erro
 		if err := step.Job.Save(); err != nil {
 			return err
 		}
+		finished.Tree = delegating.TreeOf(step.Call, &outcome)
 	}
 	return p.script.journal.add(p.key, finished)
 }
