@@ -70,6 +70,25 @@ func TestAPassOnBentTestsIsQualifiedWhereverItIsNamed(t *testing.T) {
 	exits(t, w.Run("session", "list"), 0, "  passed (ORIGINALS_FAIL), applied  ")
 }
 
+func TestTheWarningOfBentTestsLastsAsLongAsThePatch(t *testing.T) {
+	const warning = "Warning: The checks pass only with the worker's changes to tests/limit.sh"
+	forEach(t, []string{"", "--branch=bent"}, func(t *testing.T, flag string) {
+		w := testedWorld(t)
+		w.Git("config", "user.name", "Test")
+		w.Git("config", "user.email", "test@example.invalid")
+		works(w, bendsTest, "true")
+		handle := handleIn(exits(t, w.Run("delegate", theTask, "--check", runTests, "--reviewer", "none"), 0, warning))
+		exits(t, w.Run("delegate", "Anything left?", "--session", handle), 1, "Outcome: no_changes", warning)
+		exits(t, w.Run("session", "result", handle), 1, warning)
+		exits(t, w.Run(strings.Fields("apply "+handle+" "+flag)...), 0, warning)
+
+		if flag != "" { // The patch still waits, and can be mended.
+			works(w, setLimit("10")+`; echo "grep -x 'limit = 1.*' app.txt" > tests/limit.sh`)
+			lacks(t, exits(t, w.Run("delegate", "Leave the tests alone.", "--session", handle), 0, "ORIGINALS_PASS")+exits(t, w.Run("apply", handle), 0), warning)
+		}
+	})
+}
+
 func TestAWorkerThatBentATestIsSentBack(t *testing.T) {
 	t.Parallel()
 	w := testedWorld(t)

@@ -44,6 +44,7 @@ func Apply(ctx context.Context, step *call.Step, options ApplyOptions) (*result.
 		if err := checkResolved(ctx, step, repo, next); err != nil {
 			return err
 		}
+		outcome.Warn(next.Caveats()...)
 		// A patch that the user once forced in has not passed for that.
 		switch {
 		case next.IsApplied():

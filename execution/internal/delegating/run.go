@@ -45,7 +45,8 @@ func (f *flow) Run(ctx context.Context) *result.Result {
 
 	report := f.loop(ctx, order)
 	f.last = report
-	f.state.Judged(report.Outcome)
+	_, caveat := f.caveat(report.Tests)
+	f.state.Judged(report.Outcome, caveat)
 	f.state.StoreIn(f.Job.Record)
 	outcome := f.report(report)
 	if report.Outcome == delegate.Passed && f.request.Apply {
@@ -197,7 +198,12 @@ func (f *flow) save() error {
 // report gives the worker's summary, and then what we observed.
 func (f *flow) report(report delegate.Report) *result.Result {
 	outcome := f.spent
-	notes := f.reportTests(outcome, report.Tests)
+	outcome.Tests = report.Tests
+	var notes []string
+	if note, warning := f.caveat(report.Tests); note != "" {
+		notes = append(notes, note)
+		outcome.Warn(warning)
+	}
 	if report.FixRounds > 0 {
 		notes = append(notes, text.Count(report.FixRounds, "fix round"))
 	}

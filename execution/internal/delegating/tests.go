@@ -76,18 +76,15 @@ func (f *flow) try(ctx context.Context, label, onto, from string, sorted testfil
 	return result.Tests{Checks: ran.Results}, err
 }
 
-// reportTests returns the note that qualifies the outcome, if the original tests fail or were not run.
-func (f *flow) reportTests(outcome *result.Result, tests []result.Tests) []string {
-	outcome.Tests = tests
+// caveat returns the note that qualifies the outcome, and its warning, if the original tests fail or were not run.
+func (f *flow) caveat(tests []result.Tests) (note, warning string) {
 	if f.untried != "" {
-		outcome.Warn(f.untried)
-		return []string{"the original tests were not run"}
+		return "the original tests were not run", f.untried
 	}
-	originals, failed := outcome.TestsLabelled(result.OriginalsFail)
+	originals, failed := result.Evidence{Tests: tests}.TestsLabelled(result.OriginalsFail)
 	if !failed {
-		return nil
+		return "", ""
 	}
-	outcome.Warn("The checks pass only with the worker's changes to " + text.List(workspace.QuoteAll(originals.Files), 5) +
-		". That is right if the task changes what they test. Read those changes before you rely on the patch.")
-	return []string{"the original tests fail"}
+	return "the original tests fail", "The checks pass only with the worker's changes to " + text.List(workspace.QuoteAll(originals.Files), 5) +
+		". That is right if the task changes what they test. Read those changes before you rely on the patch."
 }

@@ -28,6 +28,7 @@ func Advise(outcome *result.Result, record sessions.Record) {
 	applied := len(outcome.Changed) > 0 && !record.Unapplied && (err != nil || state.EverApplied())
 	outcome.Applied = &applied
 	dropFormat1Advice(outcome)
+	outcome.Warn(state.Caveats()...)
 	const again = " and a new task (with none, it is checked and reviewed again)"
 	carryOn := contract.Either(", or carry on with this handle"+again, ", or carry on with `coagent8 delegate --session %s`"+again, record.Handle)
 	if record.Continuable() != nil {

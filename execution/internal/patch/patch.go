@@ -39,6 +39,8 @@ type stored struct {
 	Before string `json:"before,omitempty"`
 	// Passed is the tree whose outcome was passed, if any.
 	Passed string `json:"passed,omitempty"`
+	// Caveat is the warning that came with that pass, ready to show.
+	Caveat string `json:"caveat,omitempty"`
 	// Unread says that the worker may have edited its checkout since Tree was read.
 	Unread bool `json:"unread,omitempty"`
 	// Gaps names what the worker made and Tree lacks, ready to show.
@@ -103,6 +105,14 @@ func (s State) Tree() string { return s.stored.Tree }
 
 // PassedTree is the tree that needs no judging again, if any.
 func (s State) PassedTree() string { return s.stored.Passed }
+
+// Caveats are the warnings that go with the patch for as long as its pass stands.
+func (s State) Caveats() []string {
+	if s.stored.Caveat == "" || s.stored.Passed != s.stored.Tree {
+		return nil
+	}
+	return []string{s.stored.Caveat}
+}
 
 // Terms are those of the last call.
 func (s State) Terms() Terms { return s.stored.Terms }
@@ -217,10 +227,10 @@ func (s *State) Lost(cause string) {
 }
 
 // Judged takes the outcome of a call. A worker that changed nothing leaves a pass standing.
-func (s *State) Judged(outcome result.Outcome) {
+func (s *State) Judged(outcome result.Outcome, caveat string) {
 	switch p := &s.stored; {
 	case outcome == delegate.Passed:
-		p.Passed, p.Conflicts = p.Tree, nil
+		p.Passed, p.Caveat, p.Conflicts = p.Tree, security.Clean(caveat), nil
 	case outcome != delegate.NoChanges && outcome != delegate.GaveUp || p.Tree != p.Passed:
 		p.Passed = ""
 	}

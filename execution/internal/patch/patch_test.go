@@ -21,7 +21,7 @@ func worked(tree, gaps string) event {
 	return func(s *State) { s.BeginTurn(); s.Answered(); s.Recorded(tree, gaps) }
 }
 
-func judged(outcome result.Outcome) event { return func(s *State) { s.Judged(outcome) } }
+func judged(outcome result.Outcome) event { return func(s *State) { s.Judged(outcome, "") } }
 
 func rebased(onto, merged string, conflicts ...string) event {
 	return func(s *State) { s.Rebased(Origin{Tree: onto}, merged, conflicts) }
@@ -29,7 +29,7 @@ func rebased(onto, merged string, conflicts ...string) event {
 
 func agreed(terms Terms) event { return func(s *State) { s.Agree(terms) } }
 
-func passed(s *State) { worked("B", "")(s); s.Judged(delegate.Passed) }
+func passed(s *State) { worked("B", "")(s); s.Judged(delegate.Passed, "") }
 
 func applied(s *State) { s.Applied("before") }
 
