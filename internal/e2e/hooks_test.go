@@ -59,6 +59,9 @@ func TestHooksLeaveSharedFilesAlone(t *testing.T) {
 		"lefthook in JSON":     {"echo {} >lefthook.json", "pre-commit", `{"run": "coagent8 hooks run pre-commit", "interactive": true}`},
 		"simple-git-hooks":     {`echo '{"simple-git-hooks": {}}' >package.json`, "pre-commit", `"pre-commit": "coagent8 hooks run pre-commit"`},
 		"pre-commit":           {"touch .pre-commit-config.yaml", "pre-commit", "entry: coagent8 hooks run pre-commit"},
+		"lefthook, only local": {"touch lefthook-local.yml", "pre-commit", "lefthook-local.yml (if"},
+		"lefthook in husky's":  {"mkdir -p .husky/_; touch lefthook.yml; echo lefthook run >.husky/_/pre-commit; git config core.hooksPath .husky/_", "pre-commit", "lefthook manages"},
+		"pre-commit's shim":    {"mkdir -p .git/hooks; echo 'ARGS=(hook-impl --config=ci/hooks.yaml --hook-type=pre-commit)' >.git/hooks/pre-commit", "pre-commit", "then run `pre-commit install -t pre-commit -c 'ci/hooks.yaml'`"},
 		"global folder":        {"git config --global core.hooksPath ~/hooks", "pre-commit", "in this one only"},
 		"tracked folder":       {"mkdir h; touch h/x; git add h; git config core.hooksPath h", "pre-commit", "is tracked"},
 		"unignored folder":     {"git config core.hooksPath h", "pre-commit", "could be committed"},
@@ -80,7 +83,7 @@ func TestAHookIsAddedByHandOnlyIfGitRunsIt(t *testing.T) {
 	forRepository := func(path string) string {
 		return write("~/hooks/pre-commit", `[ ! "$(git rev-parse --git-common-dir)" -ef '\'`+path+`\'' ] || `+line)
 	}
-	activate := "; git config core.hooksPath .husky/_" + write(".husky/_/pre-commit", "")
+	activate := "; git config core.hooksPath .husky/_" + write(".husky/_/pre-commit", `. "${0%/*}/h"`)
 	type story struct {
 		before, says string
 		code         int
@@ -88,6 +91,9 @@ func TestAHookIsAddedByHandOnlyIfGitRunsIt(t *testing.T) {
 	}
 	forCases(t, map[string]story{
 		"husky is not set up":   {husky, "Run `npm run prepare`", 1, activate},
+		"husky beside another":  {husky + "; touch .pre-commit-config.yaml", "Run `npm run prepare`", 1, activate},
+		"husky's remains":       {husky + "; touch lefthook.yml" + write(hook, "lefthook run"), "add by hand", 0, write("lefthook.yml", line)},
+		"a hook that was moved": {"touch .pre-commit-config.yaml" + write(hook, "hook-impl"), "add by hand", 0, write(hook+".legacy", line)},
 		"husky 8":               {husky + "; git config core.hooksPath .husky", "Make it executable", 1, write(".husky/pre-commit", "")},
 		"a local file":          {"touch lefthook.yml" + write(hook, "lefthook run"), "add by hand", 0, write("lefthook-local.yml", line)},
 		"a comment":             {husky + activate + "; echo ' # " + line + "' >.husky/pre-commit", "add by hand", 0, write(".husky/pre-commit", line)},
@@ -113,6 +119,8 @@ func TestHooksUninstallFindsWhatAManagerMoved(t *testing.T) {
 	installHooks(t, w, "pre-commit")
 	// What `pre-commit install` does.
 	exits(t, w.Shell("touch .pre-commit-config.yaml; mv "+hook+" "+hook+".legacy; echo hook-impl >"+hook), 0)
+	exits(t, w.Run("hooks", "status"), 1, "Make it executable")
+	exits(t, w.Shell("chmod +x "+hook), 0)
 	contains(t, exits(t, w.Run("hooks", "status", "--json"), 0), `"installed"`)
 	exits(t, w.Run("hooks", "uninstall", "--yes", "pre-commit"), 0, "Done.")
 	equal(t, "hooks", []string{w.Read(hook), w.Read(hook + ".legacy")}, []string{"hook-impl\n", theirs})
@@ -120,6 +128,21 @@ func TestHooksUninstallFindsWhatAManagerMoved(t *testing.T) {
 	// simple-git-hooks leaves its copy when the line goes from its own file.
 	exits(t, w.Shell("rm .pre-commit-config.yaml; echo {} >.simple-git-hooks.json; echo coagent8 hooks run pre-commit >"+hook), 0)
 	lacks(t, exits(t, w.Run("hooks", "uninstall", "--yes", "pre-commit"), 1, hook), "simple-git-hooks.json")
+}
+
+func TestHooksUninstallNamesWhatItLeaves(t *testing.T) {
+	const hook = ".git/hooks/pre-commit"
+	const framework = "; touch .pre-commit-config.yaml; echo hook-impl >" + hook + "; chmod +x " + hook
+	forCases(t, map[string][2]string{
+		"a second review":          {"mv " + hook + " " + hook + ".legacy; echo coagent8 hooks run pre-commit >.pre-commit-config.yaml", ".pre-commit-config.yaml"},
+		"a hook that we set aside": {"rm " + hook, "hooks.before-coagent8/pre-commit"},
+	}, func(t *testing.T, c [2]string) {
+		w := world.New(t)
+		writeScript(t, w, w.Repo+"/"+hook, "#!/bin/sh\n")
+		installHooks(t, w, "pre-commit")
+		exits(t, w.Shell(c[0]+framework), 0)
+		exits(t, w.Run("hooks", "uninstall", "--yes", "pre-commit"), 1, c[1])
+	})
 }
 
 func TestPreCommitHook(t *testing.T) {

@@ -31,18 +31,29 @@ func (h *hookRun) gitHook(ctx context.Context, name string) error {
 	folder := resolved(h.Repo.Hooks)
 	path, kept := filepath.Join(folder, name), filepath.Join(folder+keptSuffix, name)
 	state, now := scriptState(path)
-	// The pre-commit framework renames the hook that it finds, and goes on running it.
-	if movedState, moved := scriptState(path + ".legacy"); movedState != HookAbsent && strings.Contains(string(now), preCommitMark) {
-		path, state, now = path+".legacy", movedState, moved
-	}
 	row := Hook{Name: name, Client: "git", State: state, Path: path}
 	if state == HookAbsent {
 		row = h.byHand(ctx, row, string(now))
 	}
+	if movedState, moved := scriptState(path + legacySuffix); movedState != HookAbsent && strings.Contains(string(now), preCommitMark) {
+		if row.State == HookByHand && row.Path != path+legacySuffix {
+			row.Advice = "Each commit is reviewed twice. Run `coagent8 hooks uninstall " + name + "`, and keep the line in " + row.Path + "."
+			h.rows = append(h.rows, row)
+		}
+		row = Hook{Name: name, Client: "git", State: movedState, Path: path + legacySuffix}
+		if !runnable(path) && !h.Uninstall {
+			row.State, row.Advice = HookUnusable, "Git does not run "+path+", which starts ours. Make it executable."
+		}
+		path, state, now = row.Path, movedState, moved
+	}
 	theirs := row.State == HookAbsent && storage.Exists(path)
 	switch {
-	case theirs && isKept(kept):
-		row.State, row.Advice = HookUnusable, "Another hook has replaced ours, and the one before it is still at "+kept+". Merge or delete that one."
+	case state == HookAbsent && storage.Exists(path) && isKept(kept):
+		if !theirs {
+			h.rows = append(h.rows, row)
+		}
+		row = Hook{Name: name, Client: "git", State: HookUnusable, Path: path}
+		row.Advice = "Another hook has replaced ours, and the one before it is still at " + kept + ". Merge or delete that one."
 	case theirs && h.Install:
 		row.Advice = "The " + name + " hook that is there now is kept, and still runs."
 	}

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -15,6 +16,9 @@ import (
 // preCommitMark is in each hook that the pre-commit framework writes.
 const preCommitMark = "hook-impl"
 
+// legacySuffix is what that framework adds to the name of a hook that it finds, and goes on running.
+const legacySuffix = ".legacy"
+
 // manager is a program that writes a repository's Git hooks from a file of its own.
 type manager struct {
 	name, file, line string
@@ -24,8 +28,27 @@ type manager struct {
 	activate, mark string
 }
 
-// manager returns the zero value if there is none. setting is core.hooksPath.
-func (h *hookRun) manager(hook, command, setting string) manager {
+// manager returns the zero value if there is none. A repository may have traces of several, so the
+// one that wrote Git's hook, script, comes first, and then one whose file has the command.
+func (h *hookRun) manager(hook, command, setting, script string) (best manager) {
+	most := -1
+	for _, found := range h.managers(hook, command, setting, script) {
+		rank := 0
+		if strings.Contains(script, found.mark) {
+			rank += 2
+		}
+		if h.fileCalls(found.file, command) {
+			rank++
+		}
+		if rank > most {
+			best, most = found, rank
+		}
+	}
+	return best
+}
+
+// managers has the likeliest first. setting is core.hooksPath.
+func (h *hookRun) managers(hook, command, setting, script string) (found []manager) {
 	first := func(stems []string, endings ...string) string {
 		for _, stem := range stems {
 			for _, ending := range endings {
@@ -39,25 +62,27 @@ func (h *hookRun) manager(hook, command, setting string) manager {
 	husky := func(folder, mark string) manager {
 		return manager{name: "husky", file: filepath.Join(folder, hook), line: command, activate: "npm run prepare", mark: mark}
 	}
-	// Husky's folder may be anywhere. Since version 9, Git runs shims from _ in it.
+	// Husky's folder may be anywhere. Since version 9, Git runs shims from _ in it, which read the file h there.
 	switch named := strings.Contains(setting, ".husky"); {
 	case filepath.Base(h.Repo.Hooks) == "_" && (named || storage.Exists(filepath.Join(h.Repo.Hooks, "h"))):
-		return husky(filepath.Dir(h.Repo.Hooks), "")
+		found = append(found, husky(filepath.Dir(h.Repo.Hooks), `/h"`))
 	case named:
-		return husky(h.Repo.Hooks, "")
+		found = append(found, husky(h.Repo.Hooks, ""))
 	}
-	stems := []string{"lefthook", ".lefthook", ".config/lefthook"}
-	if file := first(stems, "-local.yml", "-local.yaml", "-local.toml", "-local.json"); h.fileCalls(file, command) {
-		return lefthook(file, hook, command)
-	}
-	if file := first(stems, ".yml", ".yaml", ".toml", ".json"); file != "" {
-		return lefthook(file, hook, command)
-	}
-	if file := first([]string{".pre-commit-config"}, ".yaml", ".yml"); file != "" {
-		return manager{
-			name: "pre-commit", file: file, activate: "pre-commit install -t " + hook, mark: preCommitMark,
-			line: fmt.Sprintf("- {repo: local, hooks: [{id: coagent8-%s, name: coagent8, entry: %s, language: system, pass_filenames: false, always_run: true, stages: [%[1]s]}]}", hook, command),
+	for _, kind := range []string{"", "-local"} {
+		if file := first([]string{"lefthook" + kind, ".lefthook" + kind, ".config/lefthook" + kind}, ".yml", ".yaml", ".toml", ".json"); file != "" {
+			found = append(found, lefthook(file, hook, command))
 		}
+	}
+	if file := cmp.Or(h.configOfShim(script), first([]string{".pre-commit-config"}, ".yaml", ".yml")); file != "" {
+		activate := "pre-commit install -t " + hook
+		if name := strings.TrimPrefix(file, h.Repo.Root+string(filepath.Separator)); name != ".pre-commit-config.yaml" {
+			activate += " -c " + shellWord(name)
+		}
+		found = append(found, manager{
+			name: "pre-commit", file: file, activate: activate, mark: preCommitMark,
+			line: fmt.Sprintf("- {repo: local, hooks: [{id: coagent8-%s, name: coagent8, entry: %s, language: system, pass_filenames: false, always_run: true, stages: [%[1]s]}]}", hook, command),
+		})
 	}
 	const simple = "simple-git-hooks"
 	file := first([]string{"." + simple, simple}, ".cjs", ".js", ".mjs", ".json")
@@ -66,16 +91,31 @@ func (h *hookRun) manager(hook, command, setting string) manager {
 	}
 	if file != "" {
 		// It copies its commands into Git's hook, so it must run again after each edit.
-		return manager{
+		found = append(found, manager{
 			name: simple, file: file, line: fmt.Sprintf("%q: %q", hook, command), activate: "npx " + simple, mark: command,
 			merging: "among its hooks (if " + hook + " has a command, join the two with &&)",
-		}
+		})
 	}
 	// Last, since its ignored files stay behind when a project changes its manager.
 	if folder := filepath.Join(h.Repo.Root, ".husky"); storage.Exists(folder) {
-		return husky(folder, "husky")
+		found = append(found, husky(folder, "husky"))
 	}
-	return manager{}
+	return found
+}
+
+// configOfShim is the file that a hook of the pre-commit framework reads, whether or not it exists.
+// Such a hook is never moved: the framework refuses to run under one of its own.
+func (h *hookRun) configOfShim(script string) string {
+	_, rest, _ := strings.Cut(script, preCommitMark+" ")
+	arguments, _, _ := strings.Cut(rest, " --hook-type")
+	file, named := strings.CutPrefix(strings.Trim(arguments, "'"), "--config=")
+	switch {
+	case !named:
+		return ""
+	case filepath.IsAbs(file):
+		return file
+	}
+	return filepath.Join(h.Repo.Root, file)
 }
 
 func lefthook(file, hook, command string) manager {
@@ -100,11 +140,14 @@ func lefthook(file, hook, command string) manager {
 func (h *hookRun) byHand(ctx context.Context, row Hook, script string) Hook {
 	command := "coagent8 hooks run " + row.Name
 	setting, _ := h.Repo.Git(ctx, "config", "--show-scope", "core.hooksPath") // It fails if there is none.
-	managed := h.manager(row.Name, command, setting)
+	managed := h.manager(row.Name, command, setting, script)
 	inHook := h.calls(script, command)
 	active := runnable(row.Path) && (inHook || strings.Contains(script, managed.mark))
 	why, remedy := "", "Make it executable."
 	switch {
+	case managed.mark == preCommitMark && active && !h.fileCalls(managed.file, command) && h.fileCalls(row.Path+legacySuffix, command):
+		row.Path += legacySuffix
+		active = runnable(row.Path)
 	case managed.name != "" && (!inHook || h.fileCalls(managed.file, command)):
 		if managed.file != row.Path {
 			remedy = "Run `" + managed.activate + "`."
