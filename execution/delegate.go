@@ -24,8 +24,8 @@ func (e *Engine) Delegate(ctx context.Context, caller Caller, request DelegateRe
 	limits := call.Limits{Usual: time.Hour, Most: MaxDelegateTimeout, MaxCostUSD: request.MaxCostUSD}
 	outcome := e.delegate(ctx, caller, request, limits)
 	// Applying is never replayed.
-	if outcome.Replayed && request.Apply && outcome.Outcome == result.Passed && !outcome.Superseded {
-		applied := e.Apply(ctx, caller, ApplyRequest{SessionRequest: SessionRequest{Workspace: request.Workspace, Handle: outcome.Handle}})
+	if outcome.Replayed && request.Apply && outcome.Outcome == result.Passed {
+		applied := e.apply(ctx, caller, SessionRequest{Workspace: request.Workspace, Handle: outcome.Handle}, delegating.ApplyOptions{SameBranch: true})
 		outcome.Fail(applied.Err()).Warn(applied.Warnings...)
 		if applied.Error == nil {
 			outcome.Applied, outcome.Notices = applied.Applied, []string{applied.Answer}

@@ -6,6 +6,7 @@ import (
 
 	"coagent8/execution/internal/call"
 	"coagent8/execution/internal/delegating"
+	"coagent8/execution/internal/script"
 	"coagent8/execution/result"
 	"coagent8/workspace"
 )
@@ -22,16 +23,24 @@ type ApplyRequest struct {
 
 // Apply merges a delegation's patch into the work tree, whole or not at all.
 func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest) *result.Result {
+	return e.apply(ctx, caller, request.SessionRequest, delegating.ApplyOptions{Force: request.Force, Branch: request.Branch})
+}
+
+func (e *Engine) apply(ctx context.Context, caller Caller, request SessionRequest, options delegating.ApplyOptions) *result.Result {
 	if err := cmp.Or(call.MayWrite(caller), e.services.CheckNotNested()); err != nil {
 		return result.Failure(err)
 	}
 	request.last = toApply
-	return e.onPatch(ctx, caller, request.SessionRequest, func(ctx context.Context, step *call.Step) (*result.Result, error) {
+	part := script.PartOf(ctx)
+	return e.onPatch(ctx, caller, request, func(ctx context.Context, step *call.Step) (*result.Result, error) {
 		asked := step.Handle
 		if err := toWinner(step); err != nil {
 			return nil, err
 		}
-		outcome, err := delegating.Apply(ctx, step, delegating.ApplyOptions{Force: request.Force, Branch: request.Branch})
+		if outcome := part.Standing(step.Handle).InPlaceOfApply(step.Handle); outcome != nil {
+			return outcome, outcome.Err()
+		}
+		outcome, err := delegating.Apply(ctx, step, options)
 		if err == nil {
 			step.Jobs.Collect(step.Workspace.Root, asked)
 		}

@@ -62,8 +62,6 @@ type Result struct {
 	Pending []string `json:"-"`
 	// Negative says that the call ran, and its answer is no.
 	Negative bool `json:"-"`
-	// Superseded says that a replayed delegation's session has another patch by now.
-	Superseded bool `json:"-"`
 	// Run numbers the session's results, so that a cursor fits only this one.
 	Run int `json:"-"`
 	// Data, if set, is what JSON gives in the Result's place. It is a struct.

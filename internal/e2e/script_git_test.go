@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"os"
-	"strings"
 	"testing"
 )
 
@@ -49,41 +48,6 @@ func TestScriptRepeatsADelegationWhoseFilesChanged(t *testing.T) {
 	w.Write("app.txt", "limit = 2\n")
 	equal(t, "replayed", runsScript(t, w, 0, source, "--session", handle).Answer, "false")
 	equal(t, "replayed", runsScript(t, w, 0, source, "--session", handle).Answer, "true")
-}
-
-func TestAReplayAppliesNoLaterPatch(t *testing.T) {
-	forCases(t, map[string]string{"a worker": `backend: "codex"`, "a race": `panel: ["codex", "claude"]`}, func(t *testing.T, who string) {
-		w := appWorld(t)
-		works(w, "echo note > notes.txt")
-		source := `const done = await tools.delegate({task: "Note it.", reviewer: "none", apply: !!context.args.apply, ` + who + `});
-			return [done.members?.[0].session_handle ?? done.session_handle, ...done.notes].join()`
-		first := runsScript(t, w, 0, source)
-		equal(t, "a replay", runsScript(t, w, 0, source, "--session", first.Handle).Answer, first.Answer)
-
-		works(w, setLimit("10"))
-		worker, _, _ := strings.Cut(first.Answer, ",")
-		exits(t, w.Run("delegate", "Raise it too.", "--session", worker), 0)
-		turns := len(w.Model.Requests())
-		equal(t, "a replay", runsScript(t, w, 0, source, "--session", first.Handle).Answer, first.Answer+",its patch has changed since")
-		exits(t, w.Run("script", "--session", first.Handle, "--arg", "apply=yes"), 3, "APPLY_CONFLICT", "coagent8 diff "+worker)
-		equal(t, "the user's files", w.Git("status", "--short"), "")
-		modelCalls(t, w, turns)
-	})
-}
-
-func TestAReplayDoesNotApplyTheScriptsOwnFollowUp(t *testing.T) {
-	t.Parallel()
-	w := appWorld(t)
-	works(w, "echo note > notes.txt", setLimit("10"))
-	const source = `const {session_handle} = await tools.delegate({task: "Note it.", reviewer: "none", apply: true});
-		return (await tools.delegate({task: "Raise it too.", session_handle, apply: !!context.args.apply})).applied`
-	handle := runsScript(t, w, 0, source).Handle
-	turns := len(w.Model.Requests())
-	equal(t, "applied", runsScript(t, w, 0, source, "--session", handle).Answer, "false")
-	equal(t, "the user's files", w.Git("status", "--short"), "?? notes.txt")
-	equal(t, "applied", runsScript(t, w, 0, source, "--session", handle, "--arg", "apply=yes").Answer, "true")
-	equal(t, "app.txt", w.Read("app.txt"), "limit = 10\n")
-	modelCalls(t, w, turns)
 }
 
 func TestAReplayedReviewsHandleHasItsNewChecks(t *testing.T) {

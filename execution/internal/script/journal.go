@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"coagent8/execution/internal/delegating"
 	"coagent8/execution/result"
 	"coagent8/storage"
 )
@@ -31,8 +32,8 @@ type entry struct {
 	Result *result.Result `json:"result"`
 	// Memo is what its flow needs to go by it again.
 	Memo json.RawMessage `json:"memo,omitempty"`
-	// Tree identifies a delegation's patch, which a follow-up can change.
-	Tree string `json:"tree,omitempty"`
+	// Made is a delegation's patch.
+	Made delegating.Made `json:"made,omitzero"`
 }
 
 // program is empty for a new session.

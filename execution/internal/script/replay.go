@@ -26,7 +26,7 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 		return nil
 	}
 	facts, stands := []string{c.Workspace.Dir}, func(entry) bool { return true }
-	applies := false
+	var standing delegating.Standing
 	// How long a call may take, how it is awaited and whether it then applies do not change its work.
 	plain := func(common *call.Common) {
 		common.Timeout, common.Async, common.Workspace = 0, false, ""
@@ -40,10 +40,13 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 		facts = append(facts, roleKeys(c, r.Role, r.Panel)...)
 	case delegating.DelegateRequest:
 		plain(&r.Common)
-		applies, r.Apply, r.From = r.Apply, false, resolved(c, r.From)
+		r.Apply, r.From = false, resolved(c, r.From)
 		request, facts = r, append(facts, call.DelegateKind)
 		facts = append(facts, roleKeys(c, r.Role, r.Panel)...)
-		stands = func(earlier entry) bool { return delegating.StillStands(ctx, c, earlier.Result) }
+		stands = func(earlier entry) bool {
+			standing = earlier.Made.Stands(ctx, c, r, earlier.Result)
+			return standing != delegating.Stale
+		}
 	case reviewing.ReviewRequest:
 		plain(&r.Common)
 		request, facts, stands = r, append(facts, call.ReviewKind), nil
@@ -61,12 +64,28 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 	if record := c.Jobs.Peek(c.Workspace.Root, outcome.Handle); record.Handle != "" && record.Continuable() == nil {
 		outcome.State = result.Ready
 	}
-	if outcome.Outcome != "" {
-		delegating.MarkSuperseded(c, outcome, earlier.Tree, applies)
+	if p.stand(earlier.Made.Handle, standing); standing == delegating.Superseded {
+		outcome.Notes = append(outcome.Notes, "its session has gone on since")
 	}
 	outcome.Notice("No model turn: this result is from an earlier run of the script.")
 	p.script.Announce(p.label + ": replayed")
 	return outcome
+}
+
+func (p *Part) stand(handle string, standing delegating.Standing) {
+	p.script.mu.Lock()
+	defer p.script.mu.Unlock()
+	p.script.standings[handle] = standing
+}
+
+// Standing is that of the call which the script last replayed in a session. Only the patch of that call may be applied.
+func (p *Part) Standing(handle string) delegating.Standing {
+	if p == nil {
+		return delegating.Current
+	}
+	p.script.mu.Lock()
+	defer p.script.mu.Unlock()
+	return p.script.standings[handle]
 }
 
 // resolved is the handle that a word means now. A word that means none is for the call to refuse.
@@ -120,6 +139,7 @@ func (p *Part) Remind(step *call.Step, flow call.Flow) {
 
 // keep stores a result that need not be tried again.
 func (p *Part) keep(step *call.Step, flow call.Flow, outcome result.Result) error {
+	p.stand(step.Handle, delegating.Current) // The script has now seen all of that session's work.
 	if outcome.Outcome == delegate.Passed && contract.HasCode(outcome.Err(), contract.ApplyConflict) {
 		outcome.Error = nil // Only the apply failed, and that is never replayed.
 	}
@@ -143,7 +163,7 @@ func (p *Part) keep(step *call.Step, flow call.Flow, outcome result.Result) erro
 		if err := step.Job.Save(); err != nil {
 			return err
 		}
-		finished.Tree = delegating.TreeOf(step.Call, &outcome)
+		finished.Made = delegating.MadeBy(step.Call, &outcome)
 	}
 	return p.script.journal.add(p.key, finished)
 }

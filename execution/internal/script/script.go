@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"coagent8/execution/internal/call"
+	"coagent8/execution/internal/delegating"
 	"coagent8/execution/internal/script/box"
 	"coagent8/execution/result"
 	"coagent8/internal/contract"
@@ -67,6 +68,8 @@ type flow struct {
 	spent result.Result
 	// originals has, for the session of each replayed review, the one that it first had.
 	originals map[string]string
+	// standings has, for a patch's session, how the call stood that this run last replayed there.
+	standings map[string]delegating.Standing
 }
 
 // Open settles the source and the arguments.
@@ -87,6 +90,7 @@ func Open(_ context.Context, step *call.Step, request Request, tools Tools) (cal
 	f := &flow{
 		Step: step, tools: tools, async: request.Async, journal: &journal{folder: filepath.Join(kept, "script")},
 		slots: make(chan struct{}, limits.AtOnce), asking: make(chan struct{}, 1), originals: map[string]string{},
+		standings: map[string]delegating.Standing{},
 	}
 	if f.program, err = f.load(request, limits); err != nil {
 		return nil, err
