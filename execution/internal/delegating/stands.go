@@ -22,6 +22,8 @@ type Made struct {
 	Base   string         `json:"base"`
 	Tree   string         `json:"tree"`
 	Scope  delegate.Scope `json:"scope,omitempty"`
+	// Applies is the session's count before this patch was applied.
+	Applies int `json:"applies,omitempty"`
 }
 
 // MadeBy is for a result whose session has just been saved.
@@ -32,7 +34,11 @@ func MadeBy(c *call.Call, outcome *result.Result) Made {
 	}
 	state, _ := patch.Of(record) // With no trees, the result never stands.
 	state.Undone()
-	return Made{record.Handle, state.Base(), state.Tree(), state.Terms().Scope}
+	return madeOf(record.Handle, state)
+}
+
+func madeOf(handle string, state patch.State) Made {
+	return Made{handle, state.Base(), state.Tree(), state.Terms().Scope, state.Applies()}
 }
 
 // Standing says whether an earlier result may stand for the same call now.
@@ -75,30 +81,29 @@ func (m Made) Stands(ctx context.Context, c *call.Call, request DelegateRequest,
 	} else if err != nil {
 		return Stale
 	}
-	current := state.Tree() == m.Tree && (earlier.Outcome != result.Passed || state.PassedTree() == m.Tree)
+	current := !state.Unread() && state.Tree() == m.Tree && (earlier.Outcome != result.Passed || state.PassedTree() == m.Tree)
 	if current && state.IsApplied() {
 		return Current
 	}
 
-	files, err := m.compare(ctx, step)
+	drifts, err := driftsOf(ctx, step, m, madeOf(m.Handle, state))
 	if err != nil {
 		return Stale
 	}
-	own := m.Scope
-	if strings.TrimSpace(request.Task+request.From) == "" {
-		own = nil
-	} else if len(own) == 0 {
-		own = files.changed
-	}
-	untouched := !touches(own, files.sinceBase)
+	own, latest := drifts[0], drifts[1]
+	judges := strings.TrimSpace(request.Task+request.From) == ""
+	holds := len(own.since) == 0 || !judges && !own.matters()
 	switch {
-	case current && untouched:
-		return Current
-	case current:
-		return Stale
-	case len(files.changed) > 0 && touches(files.changed, files.sinceBase) && (wasApplied || state.EverApplied() || !touches(files.changed, files.sinceTree)):
+	case state.Applies() > m.Applies:
+		// If its files are as before it, and the session did not leave them so, the user has taken it out.
+		if len(own.changed) > 0 && !touches(own.changed, own.since) && touches(own.changed, latest.since) {
+			return Superseded
+		}
 		return Landed
-	case untouched || state.EverApplied():
+	case current && holds:
+		return Current
+	case !current && (holds || !judges && !latest.matters()):
+		// The calls that followed it need its handle, so it lasts as long as they do.
 		return Superseded
 	}
 	return Stale
@@ -121,17 +126,27 @@ func presentState(ctx context.Context, step *call.Step, record sessions.Record) 
 	return state, err
 }
 
-// differences are the paths that a patch changed, and those in which the present files differ from each of its sides.
-type differences struct{ changed, sinceBase, sinceTree []string }
+// drift has the paths that a patch changed, and those in which the present files differ from its base.
+type drift struct {
+	scope          delegate.Scope
+	changed, since []string
+}
 
-func (m Made) compare(ctx context.Context, step *call.Step) (differences, error) {
+func (d drift) matters() bool {
+	if len(d.scope) > 0 {
+		return touches(d.scope, d.since)
+	}
+	return touches(d.changed, d.since)
+}
+
+func driftsOf(ctx context.Context, step *call.Step, patches ...Made) (drifts []drift, _ error) {
 	repo, err := step.OpenRepo(ctx)
 	if err != nil {
-		return differences{}, err
+		return nil, err
 	}
 	present, err := repo.Pin(ctx, "")
 	if err != nil {
-		return differences{}, err
+		return nil, err
 	}
 	between := func(from, to string) (paths []string) {
 		var change workspace.Change
@@ -143,8 +158,10 @@ func (m Made) compare(ctx context.Context, step *call.Step) (differences, error)
 		}
 		return paths
 	}
-	found := differences{between(m.Base, m.Tree), between(m.Base, present.Tree), between(m.Tree, present.Tree)}
-	return found, err
+	for _, m := range patches {
+		drifts = append(drifts, drift{m.Scope, between(m.Base, m.Tree), between(m.Base, present.Tree)})
+	}
+	return drifts, err
 }
 
 // touches takes an empty scope for everything.

@@ -37,6 +37,8 @@ type stored struct {
 	Former string `json:"former,omitempty"`
 	// Before is how the files were that the last apply touched.
 	Before string `json:"before,omitempty"`
+	// Applies counts those that were not undone. Unlike Former, it outlasts a new start.
+	Applies int `json:"applies,omitempty"`
 	// Passed is the tree whose outcome was passed, if any.
 	Passed string `json:"passed,omitempty"`
 	// Caveat is the warning that came with that pass, ready to show.
@@ -150,6 +152,9 @@ func (s State) IsApplied() bool { return !s.Unapplied() && s.stored.Former != ""
 // EverApplied says that the patch, or an earlier round of it, was applied.
 func (s State) EverApplied() bool { return s.stored.Former != "" }
 
+// Applies grows with each apply, so it tells whether work from an earlier time has gone into the user's files.
+func (s State) Applies() int { return s.stored.Applies }
+
 // Passed says that the patch waits, and may be applied by anyone.
 func (s State) Passed() bool {
 	return !s.Unrecorded() && s.stored.Tree == s.stored.Passed && s.Unapplied()
@@ -239,12 +244,12 @@ func (s *State) Judged(outcome result.Outcome, caveat string) {
 // Applied follows a merge into the user's files.
 func (s *State) Applied(before string) {
 	p := &s.stored
-	p.Former, p.Base, p.Before = p.Base, p.Tree, before
+	p.Former, p.Base, p.Before, p.Applies = p.Base, p.Tree, before, p.Applies+1
 }
 
 // Undone has a patch that IsApplied wait again. Any other stays as it is.
 func (s *State) Undone() {
 	if p := &s.stored; s.IsApplied() {
-		p.Base, p.Former, p.Before = p.Former, "", ""
+		p.Base, p.Former, p.Before, p.Applies = p.Former, "", "", max(0, p.Applies-1)
 	}
 }

@@ -65,7 +65,7 @@ func (p *Part) Replay(ctx context.Context, c *call.Call, request any) *result.Re
 		outcome.State = result.Ready
 	}
 	if p.stand(earlier.Made.Handle, standing); standing == delegating.Superseded {
-		outcome.Notes = append(outcome.Notes, "its session has gone on since")
+		outcome.Warn("Its session has gone on since this result, so the handle may have another patch or outcome.")
 	}
 	outcome.Notice("No model turn: this result is from an earlier run of the script.")
 	p.script.Announce(p.label + ": replayed")
