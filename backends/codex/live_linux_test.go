@@ -3,6 +3,7 @@
 package codex
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,5 +56,27 @@ func TestLiveRuleAddedLaterAllowsNoWrite(t *testing.T) {
 			t.Errorf("resumed %v: a path is denied = %v", resumed, denied)
 		}
 		turn.Resume = reply.Conversation
+	}
+}
+
+// The sandbox mounts over .git too, where a folder has none.
+func TestLiveStoppedWorkerLeavesNothingInASubfolder(t *testing.T) {
+	t.Parallel()
+	w := world.Live(t, "codex")
+	w.Write("sub/log", "")
+	w.Model.Script(modelserver.Sequence(modelserver.Reply{Shell: "echo begun > log; sleep 600"}, modelserver.Reply{Text: "Done."}))
+	cli, turn := find(t, w), backends.Turn{Prompt: "Work.", Dir: filepath.Join(w.Repo, "sub"), Scratch: t.TempDir(), Write: true, Grace: 1}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = New().Run(ctx, cli, turn) // It is stopped.
+	}()
+	world.Eventually(t, "the command to begin", func() bool { return w.Read("sub/log") != "" })
+	stop()
+	<-ended
+	if left, err := os.ReadDir(turn.Dir); err != nil || len(left) != 1 {
+		t.Errorf("the folder has %v (%v), want only the log", left, err)
 	}
 }

@@ -46,7 +46,7 @@ func (t threadReply) confirmWriting(dir string, others ...string) error {
 // that a checkout lacks. They stay if Codex is killed, and Git checks out no
 // empty folder of these names.
 func sweep(dir string) {
-	for _, name := range []string{".agents", ".aws", ".codex"} {
+	for _, name := range []string{".agents", ".aws", ".codex", ".git"} {
 		path := filepath.Join(dir, name)
 		if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeDir {
 			_ = os.Remove(path) // This fails, as it should, for a folder that holds anything.
