@@ -31,6 +31,11 @@ async function use(page) {
   });
   /** @param {string} hasText */
   const notice = hasText => page.locator('.notification-list-item', {hasText}).first();
+  /** @param {string} text The editor shows no toast for a fourth message within 800 ms, but its list has them all. */
+  const told = async text => {
+    await command('Show Notifications');
+    await notice(text).waitFor();
+  };
   /** @param {string} name */
   const press = name => page.getByRole('button', {name, exact: true}).first().click();
   /** @param {string} hasText */
@@ -90,10 +95,10 @@ async function use(page) {
 
   console.log('Doctor, Set up and Manage skills');
   await command('coagent8: Doctor');
-  await notice('coagent8: Ready.').waitFor();
+  await told('coagent8: Ready.');
   await command('coagent8: Set up');
   await press('Apply');
-  await notice('Set-up is done.').waitFor();
+  await told('Set-up is done.');
   assert(fs.readFileSync(`${home}/.codex/config.toml`, 'utf8').includes(`${home}/.coagent8/bin/coagent8`), 'The entry must outlast this version of the extension.');
   assert(!fs.existsSync(`${home}/.config/Code/User/mcp.json`));
   await command('coagent8: Manage skills');
@@ -101,7 +106,7 @@ async function use(page) {
   await press('OK');
   await pick(/^install/);
   await press('Apply');
-  await notice('Skills changed').waitFor();
+  await told('Skills changed');
   assert(fs.existsSync(`${home}/.copilot/skills/coagent8-review/SKILL.md`));
 
   console.log('With an entry from setup, and again without it, there is one server');
