@@ -148,7 +148,13 @@ func driftsOf(ctx context.Context, step *call.Step, patches ...Made) (drifts []d
 	if err != nil {
 		return nil, err
 	}
-	between := func(from, to string) (paths []string) {
+	// The patches are mostly one and the same.
+	known := map[[2]string][]string{}
+	between := func(from, to string) []string {
+		paths, found := known[[2]string{from, to}]
+		if found {
+			return paths
+		}
 		var change workspace.Change
 		if err == nil && from != to {
 			change, err = repo.Diff(ctx, from, to)
@@ -156,6 +162,7 @@ func driftsOf(ctx context.Context, step *call.Step, patches ...Made) (drifts []d
 		for _, file := range change.Files {
 			paths = append(paths, file.Path, cmp.Or(file.OldPath, file.Path))
 		}
+		known[[2]string{from, to}] = paths
 		return paths
 	}
 	for _, m := range patches {
