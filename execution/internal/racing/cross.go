@@ -28,8 +28,7 @@ func (f finalist) written() []string {
 }
 
 func (f finalist) bent() bool {
-	_, failed := result.Evidence{Tests: f.Tests}.TestsLabelled(result.OriginalsFail)
-	return failed
+	return result.Evidence{Tests: f.Tests}.OriginalsFailed()
 }
 
 // cross runs each passed patch against the tests of every other. The tests of a patch that
