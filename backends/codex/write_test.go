@@ -33,6 +33,7 @@ func TestTidyRemovesOnlyTheSandboxsEmptyFolders(t *testing.T) {
 	dir := t.TempDir()
 	if err := errors.Join(
 		os.Mkdir(filepath.Join(dir, ".agents"), 0o700),
+		os.Mkdir(filepath.Join(dir, ".git"), 0o700),
 		os.Mkdir(filepath.Join(dir, "own"), 0o700),
 		os.MkdirAll(filepath.Join(dir, ".codex", "skills"), 0o700),
 		os.WriteFile(filepath.Join(dir, ".aws"), nil, 0o600),
